@@ -1,0 +1,1 @@
+"""The actor: plays episodes with the members' current weights."""

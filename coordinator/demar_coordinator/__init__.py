@@ -1,0 +1,1 @@
+"""The coordinator: the population, its weights and the run's record."""

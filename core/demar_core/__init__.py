@@ -1,0 +1,1 @@
+"""Settings, episodes and the interfaces between roles. Imports no torch."""

@@ -1,0 +1,1 @@
+"""Multi-agent Q-learning with DEMAR and population-based exploration."""

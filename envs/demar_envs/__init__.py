@@ -1,0 +1,1 @@
+"""Built-in tasks and adapters, all behind one vectorised interface."""

@@ -1,0 +1,1 @@
+"""The learner: mixers, targets, losses, exploration bonuses and the update."""

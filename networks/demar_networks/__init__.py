@@ -1,0 +1,1 @@
+"""Agent networks and their kernels, shared by actor and learner."""

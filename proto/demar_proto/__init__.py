@@ -1,0 +1,1 @@
+"""How state becomes bytes. Nothing is pickled."""

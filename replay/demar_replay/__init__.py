@@ -1,0 +1,1 @@
+"""Replay: the ordered log of episodes between actors and the learner."""
