@@ -1,0 +1,37 @@
+"""The built-in tasks by name. Numba is imported only when one is opened."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+
+from demar_core.errors import TaskError, unknown_name
+from demar_core.parsing import Section, parse
+from demar_core.task import VectorEnv
+from demar_envs.grid import args as grid
+from demar_envs.grid import layouts
+
+
+def _open_grid(layout: Callable[[int], layouts.Layout], args: grid.GridArgs) -> VectorEnv:
+    from demar_envs.grid.env import GridEnv
+
+    return GridEnv(layout(args.size), args.max_steps)
+
+
+_TASKS: dict[str, tuple[type[Section], Callable[[Any], VectorEnv]]] = {
+    "grid/pass": (grid.PassArgs, partial(_open_grid, layouts.pass_layout)),
+    "grid/secret_room": (grid.SecretRoomArgs, partial(_open_grid, layouts.secret_room_layout)),
+    "grid/push_box": (grid.PushBoxArgs, partial(_open_grid, layouts.push_box_layout)),
+    "grid/room": (grid.RoomArgs, partial(_open_grid, layouts.room_layout)),
+    "grid/large_pass": (grid.LargePassArgs, partial(_open_grid, layouts.pass_layout)),
+    "grid/large_push_box": (grid.LargePushBoxArgs, partial(_open_grid, layouts.push_box_layout)),
+}
+
+BUILTIN_TASKS = tuple(_TASKS)
+
+
+def open_builtin(task: str, args: Mapping[str, Any]) -> VectorEnv:
+    """Raises `TaskError` for an unknown task and `SettingsError` for arguments that it refuses."""
+    if task not in _TASKS:
+        raise TaskError(unknown_name("task", task, BUILTIN_TASKS))
+    section, open_task = _TASKS[task]
+    return open_task(parse(section, args, prefix="env.args."))

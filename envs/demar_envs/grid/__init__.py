@@ -1,0 +1,1 @@
+"""Sparse-reward grid tasks for two agents."""
