@@ -9,12 +9,37 @@ from demar_core.parsing import Section, parse
 from demar_core.task import VectorEnv
 from demar_envs.grid import args as grid
 from demar_envs.grid import layouts
+from demar_envs.particles import args as particles
 
 
 def _open_grid(layout: Callable[[int], layouts.Layout], args: grid.GridArgs) -> VectorEnv:
     from demar_envs.grid.env import GridEnv
 
     return GridEnv(layout(args.size), args.max_steps)
+
+
+def _open_tag(args: particles.ParticleArgs) -> VectorEnv:
+    from demar_envs.particles.chase import TAG, ChaseEnv
+
+    return ChaseEnv(TAG, args.max_cycles)
+
+
+def _open_world(args: particles.ParticleArgs) -> VectorEnv:
+    from demar_envs.particles.chase import WORLD, ChaseEnv
+
+    return ChaseEnv(WORLD, args.max_cycles)
+
+
+def _open_adversary(args: particles.AdversaryArgs) -> VectorEnv:
+    from demar_envs.particles.adversary import AdversaryEnv
+
+    return AdversaryEnv(args)
+
+
+def _open_spread(args: particles.SpreadArgs) -> VectorEnv:
+    from demar_envs.particles.spread import SpreadEnv
+
+    return SpreadEnv(args)
 
 
 _TASKS: dict[str, tuple[type[Section], Callable[[Any], VectorEnv]]] = {
@@ -24,6 +49,10 @@ _TASKS: dict[str, tuple[type[Section], Callable[[Any], VectorEnv]]] = {
     "grid/room": (grid.RoomArgs, partial(_open_grid, layouts.room_layout)),
     "grid/large_pass": (grid.LargePassArgs, partial(_open_grid, layouts.pass_layout)),
     "grid/large_push_box": (grid.LargePushBoxArgs, partial(_open_grid, layouts.push_box_layout)),
+    "mpe/simple_tag": (particles.ParticleArgs, _open_tag),
+    "mpe/simple_world": (particles.ParticleArgs, _open_world),
+    "mpe/simple_adversary": (particles.AdversaryArgs, _open_adversary),
+    "mpe/simple_spread": (particles.SpreadArgs, _open_spread),
 }
 
 BUILTIN_TASKS = tuple(_TASKS)

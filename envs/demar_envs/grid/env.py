@@ -27,8 +27,7 @@ class GridEnv:
 
     def reset(self, seeds: Array) -> Frame:
         frame = self._frame = Frame.blank(self.spec, len(seeds))
-        frame.state[:] = self._layout.start
-        frame.obs = frame.state[:, None]  # a view, so a step writes both at once
+        frame.state[:] = frame.obs[:, 0] = self._layout.start
         self._steps = 0
         return frame
 
@@ -47,6 +46,7 @@ class GridEnv:
             frame.terminated,
             frame.truncated,
         )
+        frame.obs[:, 0] = frame.state
         return frame
 
     def outcome(self, slot: int) -> dict[str, float]:

@@ -1,0 +1,125 @@
+"""Any built-in task as a PettingZoo `ParallelEnv`, on the same kernels that training uses."""
+
+import operator
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from gymnasium.spaces import Box, Discrete, MultiDiscrete, Space
+from pettingzoo import ParallelEnv
+
+from demar_core.arrays import Array
+from demar_core.errors import TaskError, unknown_name
+from demar_core.task import Features, Frame, VectorEnv
+from demar_envs.builtin import open_builtin
+from demar_envs.particles.env import ParticleEnv
+
+_SEED_LIMIT = 2**31
+_Infos = dict[str, dict[str, float]]
+
+
+def make_env(task: str, **args: Any) -> ParallelEnv:
+    """Open a built-in task, such as `make_env("grid/pass", size=10)`."""
+    return ParallelView(task, open_builtin(task, args))
+
+
+class ParallelView(ParallelEnv):  # type: ignore[misc]
+    """One slot of a built-in task. Every array that it returns is the caller's own."""
+
+    render_mode = None
+
+    def __init__(self, task: str, env: VectorEnv) -> None:
+        self.metadata = {"name": task, "render_modes": []}
+        self.possible_agents = [f"agent_{index}" for index in range(env.spec.agents)]
+        self.agents: list[str] = []
+        self.observation_spaces = {agent: _space(env.spec.observation) for agent in self.possible_agents}
+        self.action_spaces = {agent: Discrete(env.spec.actions) for agent in self.possible_agents}
+        self.state_space = _space(env.spec.state)
+        self._env = env
+        self._frame: Frame | None = None
+        self._seeds = np.random.default_rng()
+
+    def observation_space(self, agent: str) -> Space[Any]:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> Space[Any]:
+        return self.action_spaces[agent]
+
+    def reset(
+        self, seed: int | None = None, options: Mapping[str, Any] | None = None
+    ) -> tuple[dict[str, Array], _Infos]:
+        """A seed fixes this episode and all that follow it without one."""
+        if seed is not None:
+            self._seeds = np.random.default_rng(seed)
+        self._frame = self._env.reset(self._seeds.integers(_SEED_LIMIT, size=1))
+        self.agents = self.possible_agents.copy()
+        return self._observations(self._frame), {agent: {} for agent in self.agents}
+
+    def step(
+        self, actions: Mapping[str, Any]
+    ) -> tuple[dict[str, Array], dict[str, float], dict[str, bool], dict[str, bool], _Infos]:
+        if not self.agents:
+            raise TaskError("No episode is in progress: call reset() before step().")
+        frame = self._frame = self._env.step(self._joint_action(actions))
+        terminated, truncated = bool(frame.terminated[0]), bool(frame.truncated[0])
+        agents, outcome = self.agents, {}
+        if terminated or truncated:
+            self.agents, outcome = [], self._env.outcome(0)
+        return (
+            self._observations(frame),
+            self._rewards(frame),
+            dict.fromkeys(agents, terminated),
+            dict.fromkeys(agents, truncated),
+            {agent: outcome.copy() for agent in agents},
+        )
+
+    def state(self) -> Array:
+        if self._frame is None:
+            raise TaskError("There is no state yet: call reset() before state().")
+        return self._frame.state[0].astype(self.state_space.dtype)
+
+    def close(self) -> None:
+        self._env.close()
+
+    def _joint_action(self, actions: Mapping[str, Any]) -> Array:
+        """[1, N], checked here because the kernels trust their input."""
+        if not isinstance(actions, Mapping):
+            raise TaskError(f"step() takes a dict of actions by agent, not {type(actions).__name__}.")
+        for agent in actions:
+            if agent not in self.agents:
+                raise TaskError(unknown_name("agent", str(agent), self.agents))
+        return np.array(
+            [[_action(actions, agent, self._env.spec.actions) for agent in self.agents]], np.int64
+        )
+
+    def _observations(self, frame: Frame) -> dict[str, Array]:
+        shared = self._env.spec.shared_view
+        return {
+            agent: frame.obs[0, 0 if shared else index].astype(space.dtype)
+            for index, (agent, space) in enumerate(self.observation_spaces.items())
+        }
+
+    def _rewards(self, frame: Frame) -> dict[str, float]:
+        if isinstance(self._env, ParticleEnv):
+            return dict(zip(self.possible_agents, self._env.agent_rewards[0].tolist(), strict=True))
+        return dict.fromkeys(self.possible_agents, float(frame.reward[0]))
+
+
+def _action(actions: Mapping[str, Any], agent: str, choices: int) -> int:
+    if agent not in actions:
+        raise TaskError(f"No action was given for {agent}.")
+    try:
+        action = operator.index(actions[agent])
+    except TypeError:
+        action = None
+    if action is None or not 0 <= action < choices:
+        raise TaskError(
+            f"{agent}'s action is {actions[agent]!r}; it should be an integer from 0 to {choices - 1}."
+        )
+    return action
+
+
+def _space(features: Features) -> Space[Any]:
+    if features.levels is None:
+        return Box(-np.inf, np.inf, (features.size,), np.float32)
+    return MultiDiscrete(np.array(features.levels))

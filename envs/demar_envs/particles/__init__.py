@@ -1,0 +1,1 @@
+"""Particle tasks: discs that move on a plane."""
