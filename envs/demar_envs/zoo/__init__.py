@@ -1,0 +1,1 @@
+"""The adapter for PettingZoo parallel environments with discrete actions."""

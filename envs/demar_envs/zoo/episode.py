@@ -1,0 +1,168 @@
+"""Plays one episode of one instance, and writes what it shows into one slot of a frame."""
+
+import reprlib
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from demar_core.errors import TaskError
+from demar_core.task import Frame
+from demar_envs.zoo.layout import MASK_KEY, Layout
+from demar_envs.zoo.outcome import summarise_infos
+from demar_envs.zoo.user_code import user_code
+from demar_envs.zoo.values import BadValue, not_finite, numeric_array
+
+_RESET_RESULT = ("observations", "infos")
+_STEP_RESULT = ("observations", "rewards", "terminations", "truncations", "infos")
+_FLOAT32_MAX = float(np.finfo(np.float32).max)
+
+_ByAgent = Mapping[Hashable, Any]
+
+
+class Episode:
+    """Starts on construction. An agent is in play while `env.agents` lists it and no flag has ended it."""
+
+    def __init__(self, env: Any, layout: Layout, frame: Frame, slot: int, seed: int) -> None:
+        self._env, self._layout, self._frame, self._slot, self._seed = env, layout, frame, slot, seed
+        self._steps = 0
+        with user_code("The environment's reset()"):
+            result = env.reset(seed=seed)
+        observations, self._infos = _unpack(result, "reset", _RESET_RESULT)
+        self._listed = self._playing = self._listed_agents()
+        if not self._playing:
+            raise TaskError("`agents` is empty after reset(). It must list the agents that act first.")
+        self._show(self._playing, observations)
+
+    @property
+    def over(self) -> bool:
+        return not self._playing
+
+    def step(self, actions: Sequence[int]) -> None:
+        """Apply one action per possible agent, each counted from 0."""
+        agents, acted = self._layout.agents, self._playing
+        # An environment that still lists an agent it has flagged as done expects an action for it.
+        chosen = {name: actions[agents[name].row] + agents[name].first_action for name in self._listed}
+        self._steps += 1
+        with user_code(f"The environment's step() {self._when}"):
+            result = self._env.step(chosen)
+        observations, rewards, terminations, truncations, self._infos = _unpack(result, "step", _STEP_RESULT)
+        self._frame.reward[self._slot] = sum(self._reward(name, rewards) for name in acted) / len(acted)
+
+        done = set(self._listed).difference(acted)
+        self._listed = self._listed_agents()
+        terminated = self._flagged("termination flag", terminations)
+        done |= terminated | self._flagged("truncation flag", truncations)
+        self._playing = shown = [name for name in self._listed if name not in done]
+        if self.over:
+            shown = [name for name in acted if name not in terminated]  # the learner bootstraps from these
+            (self._frame.truncated if shown else self._frame.terminated)[self._slot] = True
+        self._show(shown, observations)
+
+    def outcome(self) -> dict[str, float]:
+        return summarise_infos(self._infos, self._layout.agents)
+
+    def _listed_agents(self) -> list[Hashable]:
+        with user_code("Reading the environment's `agents`"):
+            names = list(self._env.agents)
+        for name in names:
+            if name not in self._layout.agents:
+                raise TaskError(f"Agent {name!r} is in `agents` {self._when}, but not in `possible_agents`.")
+        return names
+
+    def _flagged(self, field: str, flags: _ByAgent) -> set[Hashable]:
+        names = set()
+        for name, flag in flags.items():
+            try:
+                if flag:
+                    names.add(name)
+            except ValueError:
+                raise self._error(field, name, f"is not one truth value: {reprlib.repr(flag)}") from None
+        return names
+
+    def _reward(self, name: Hashable, rewards: _ByAgent) -> float:
+        try:
+            reward = float(numeric_array(rewards.get(name), ()))
+            if not abs(reward) <= _FLOAT32_MAX:
+                raise not_finite(reward)
+        except BadValue as fault:
+            raise self._error("reward", name, fault) from None
+        return reward
+
+    def _show(self, names: list[Hashable], observations: _ByAgent) -> None:
+        """Write the named agents' observations and masks, blank those of the others, and write the state."""
+        self._frame.obs[self._slot] = 0
+        self._frame.legal[self._slot] = False
+        self._frame.legal[self._slot, :, 0] = True
+        for name in names:
+            observation = observations.get(name)
+            self._show_observation(name, observation)
+            self._show_mask(name, observation)
+        self._show_state()
+
+    def _show_observation(self, name: Hashable, observation: Any) -> None:
+        agent = self._layout.agents[name]
+        if observation is None:
+            reason = ": an agent that is truncated needs a final one" if self.over else ""
+            raise self._error("observation", name, f"is missing{reason}")
+        if not agent.observes_dict and isinstance(observation, dict):
+            # PettingZoo's masking tutorial declares the space of this entry alone.
+            observation = observation.get("observation", observation)
+        try:
+            agent.observation.write(observation, self._frame.obs[self._slot, agent.row])
+        except BadValue as fault:
+            raise self._error("observation", name, fault) from None
+
+    def _show_mask(self, name: Hashable, observation: Any) -> None:
+        agent = self._layout.agents[name]
+        legal = self._frame.legal[self._slot, agent.row, : agent.actions]
+        mask = _mask_in(observation)
+        if mask is None:
+            mask = _mask_in(self._infos.get(name))
+        if mask is None:
+            legal[:] = True
+            return
+        try:
+            legal[:] = numeric_array(mask, legal.shape) > 0
+        except BadValue as fault:
+            raise self._error("action mask", name, fault) from None
+        if not legal.any():
+            if not self.over:
+                raise self._error("action mask", name, "allows no legal action; add one that does nothing")
+            legal[0] = True
+
+    def _show_state(self) -> None:
+        out = self._frame.state[self._slot]
+        if self._layout.state is None:
+            obs = self._frame.obs[self._slot]
+            parts = [obs[agent.row, : agent.observation.size] for agent in self._layout.agents.values()]
+            joined = np.concatenate(parts)
+            out[: joined.size] = joined
+            return
+        with user_code(f"The environment's state() {self._when}"):
+            state = self._env.state()
+        try:
+            self._layout.state.write(state, out)
+        except BadValue as fault:
+            raise TaskError(f"The state {self._when} {fault}.") from None
+
+    @property
+    def _when(self) -> str:
+        moment = f"at step {self._steps}" if self._steps else "after reset"
+        return f"{moment} (episode seed {self._seed})"
+
+    def _error(self, field: str, name: Hashable, fault: BadValue | str) -> TaskError:
+        return TaskError(f"The {field} of agent {name!r} {self._when} {fault}.")
+
+
+def _mask_in(holder: Any) -> Any:
+    return holder.get(MASK_KEY) if isinstance(holder, Mapping) else None
+
+
+def _unpack(result: Any, method: str, fields: tuple[str, ...]) -> Sequence[_ByAgent]:
+    if not isinstance(result, tuple | list) or len(result) != len(fields):
+        raise TaskError(f"{method}() must return ({', '.join(fields)}), not {reprlib.repr(result)}.")
+    for field, value in zip(fields, result, strict=True):
+        if not isinstance(value, Mapping):
+            raise TaskError(f"{method}() must return {field} as a dict by agent, not {reprlib.repr(value)}.")
+    return result

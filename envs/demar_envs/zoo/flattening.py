@@ -1,0 +1,113 @@
+"""Turns observations and states into flat float32 vectors."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from demar_core.arrays import Array
+from demar_core.errors import TaskError
+from demar_envs.zoo.values import BadValue, not_finite, numeric_array
+
+IMAGE_SIDE = 32
+"""An array with two axes at least this long counts as an image."""
+
+_Keys = tuple[Any, ...]
+_ONE_HOT = (spaces.Discrete, spaces.MultiDiscrete)
+
+
+@dataclass(frozen=True)
+class _Leaf:
+    """An array or a choice inside a space, and its place in the flat vector."""
+
+    keys: _Keys
+    space: Any
+    place: slice
+    one_hot: bool
+
+
+class Flattener:
+    """Flattens values of one space in gymnasium's order. Unlike gymnasium, it checks them first."""
+
+    def __init__(self, space: Any, subject: str) -> None:
+        """`subject` names the space in a refusal, as in "The state"."""
+        self.size = 0
+        self._leaves: list[_Leaf] = []
+        for keys, leaf in _leaves(space, subject):
+            start, self.size = self.size, self.size + spaces.flatdim(leaf)
+            self._leaves.append(_Leaf(keys, leaf, slice(start, self.size), isinstance(leaf, _ONE_HOT)))
+
+    @property
+    def discrete(self) -> bool:
+        return all(leaf.space.dtype.kind in "biu" for leaf in self._leaves)
+
+    @property
+    def image_shape(self) -> tuple[int, ...] | None:
+        """The shape of the first image in the space, if it holds one."""
+        shapes = (leaf.space.shape for leaf in self._leaves)
+        return next((shape for shape in shapes if sum(side >= IMAGE_SIDE for side in shape) >= 2), None)
+
+    def write(self, value: Any, out: Array) -> None:
+        """Fill the start of the float32 vector `out`, or raise BadValue."""
+        for leaf in self._leaves:
+            try:
+                _write_leaf(leaf, value, out[leaf.place])
+            except BadValue as fault:
+                if not leaf.keys:
+                    raise
+                entry = "".join(f"[{key!r}]" for key in leaf.keys)
+                raise BadValue(f"has an entry {entry} that {fault}") from None
+
+
+def space_of(value: Any) -> spaces.Space[Any]:
+    """A space with the structure, shapes and dtypes of a value for which none is declared."""
+    if isinstance(value, Mapping):
+        return spaces.Dict({key: space_of(part) for key, part in value.items()})
+    if isinstance(value, tuple):
+        return spaces.Tuple(map(space_of, value))
+    array = numeric_array(value)
+    return spaces.Box(0, 1, array.shape, array.dtype.type)  # bounds are never read
+
+
+def _leaves(space: Any, subject: str, keys: _Keys = ()) -> Iterator[tuple[_Keys, Any]]:
+    if isinstance(space, spaces.Dict | spaces.Tuple):
+        parts = space.spaces.items() if isinstance(space, spaces.Dict) else enumerate(space.spaces)
+        for key, part in parts:
+            yield from _leaves(part, subject, (*keys, key))
+    elif isinstance(space, (spaces.Box, spaces.MultiBinary, *_ONE_HOT)):
+        yield keys, space
+    else:
+        raise TaskError(
+            f"{subject} uses the space {type(space).__name__}, which cannot be flattened to numbers of a "
+            "fixed size. Use gymnasium's Box, Discrete, MultiDiscrete, MultiBinary, Dict or Tuple."
+        )
+
+
+def _write_leaf(leaf: _Leaf, value: Any, out: Array) -> None:
+    try:
+        for key in leaf.keys:
+            value = value[key]
+    except (LookupError, TypeError):
+        raise BadValue("is missing") from None
+    array = numeric_array(value, leaf.space.shape)
+    if leaf.one_hot:
+        out[:] = _one_hot(leaf.space, array)
+        return
+    if array.dtype == np.float32:
+        out[:] = array.ravel()
+    else:
+        with np.errstate(over="ignore"):  # an overflow is reported below
+            out[:] = array.ravel()
+    finite = np.isfinite(out)
+    if np.count_nonzero(finite) < out.size:
+        raise not_finite(array.ravel()[finite.argmin()])
+
+
+def _one_hot(space: Any, choices: Array) -> Any:
+    counts = space.n if isinstance(space, spaces.Discrete) else space.nvec
+    index = choices.astype(np.float64) - space.start
+    if not ((index >= 0) & (index < counts) & (index == np.floor(index))).all():
+        raise BadValue(f"is {choices}, which is outside {space}")
+    return spaces.flatten(space, choices.astype(np.int64))
