@@ -6,6 +6,10 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import ParallelEnv
 
+from demar_envs.zoo.opening import open_zoo
+
+PAIR, COIN = spaces.Box(0, np.inf, (2,)), spaces.Discrete(2)
+
 
 class Toy(ParallelEnv):
     metadata: ClassVar = {"name": "toy"}
@@ -96,8 +100,8 @@ class Steady(Toy):
     def __init__(self, length=5):
         self.length = length
         self.possible_agents = ["a", "b"]
-        self.action_spaces = dict.fromkeys(self.possible_agents, spaces.Discrete(2))
-        self.observation_spaces = dict.fromkeys(self.possible_agents, spaces.Box(0, np.inf, (2,)))
+        self.action_spaces = dict.fromkeys(self.possible_agents, COIN)
+        self.observation_spaces = dict.fromkeys(self.possible_agents, PAIR)
 
     def reset(self, seed=None, options=None):
         self.agents = list(self.possible_agents)
@@ -131,6 +135,57 @@ class Faulty(Steady):
         if self.steps_left <= 0:
             result[self.position]["b"] *= np.nan
         return result
+
+
+class Scripted(Toy):
+    """Agents `a` and `b` follow a script: one entry for the reset, then one per step.
+
+    An entry overrides any of `agents`, `state` and the dictionaries that a step returns.
+    """
+
+    def __init__(
+        self,
+        script=({}, {"agents": []}),
+        observation=(1, 1),
+        observation_space=PAIR,
+        action_space=COIN,
+        state=None,
+        state_space=None,
+    ):
+        self.possible_agents = ["a", "b"]
+        self.observation_spaces = dict.fromkeys("ab", observation_space)
+        self.action_spaces = dict.fromkeys("ab", action_space)
+        self.state_space = state_space
+        usual = {
+            "observations": dict.fromkeys("ab", observation),
+            "rewards": dict.fromkeys("ab", 0),
+            "terminations": {},
+            "truncations": {},
+            "infos": {},
+            "agents": self.possible_agents,
+            "state": state,
+        }
+        self.script = [usual | entry for entry in script]
+
+    def reset(self, seed=None, options=None):
+        self.received = []
+        return self._play("observations", "infos")
+
+    def step(self, actions):
+        self.received.append(actions)
+        return self._play("observations", "rewards", "terminations", "truncations", "infos")
+
+    def state(self):
+        return self.script[len(self.received)]["state"]
+
+    def _play(self, *fields):
+        entry = self.script[len(self.received)]
+        self.agents = entry["agents"]
+        return tuple(entry[field] for field in fields)
+
+
+def open_scripted(*args, **kwargs):
+    return open_zoo(lambda: Scripted(*args, **kwargs), {}, None)
 
 
 awkward, steady, faulty = Awkward, Steady, Faulty

@@ -21,11 +21,11 @@ def open_task(task: str, args: Mapping[str, Any], max_steps: int | None = None) 
         return open_builtin(task, args)
     prefix, _, target = task.partition(":")
     file, _, name = task.rpartition(":")
-    if file.endswith(".py"):
-        factory = factory_in_file(Path(file), name)
-    elif prefix == "pettingzoo":
+    if prefix == "pettingzoo":
         module, _, name = target.partition(":")
         factory = factory_in_module(module, name or "parallel_env")
+    elif file.endswith(".py"):
+        factory = factory_in_file(Path(file), name)
     else:
         raise TaskError(_unknown_task(task))
 
