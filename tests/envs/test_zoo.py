@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from gymnasium import spaces
 from mpe2 import simple_speaker_listener_v4, simple_spread_v4
+from pettingzoo.utils import BaseParallelWrapper
 
 from demar_core.task import Features, TaskSpec
 from demar_envs.zoo.opening import open_zoo
@@ -218,6 +219,13 @@ def test_state_is_used_unless_it_is_absent_or_an_image(state, declared, flat, di
     env = open_scripted(state=state, state_space=declared)
     assert env.reset(ONE_SEED).state[0].tolist() == flat
     assert env.spec.discrete_states == discrete
+
+
+@pytest.mark.parametrize("wrap", [lambda env: env, BaseParallelWrapper])
+def test_data_kept_in_an_attribute_named_state_is_not_the_state(wrap):
+    toy = Steady()
+    toy.state = {"a": 3}
+    assert open_zoo(lambda: wrap(toy), {}, None).reset(ONE_SEED).state[0].tolist() == [1, 0, 1, 0]
 
 
 @pytest.mark.parametrize(

@@ -102,9 +102,11 @@ def _state_flattener(env: Any) -> Flattener | None:
     state = None
     with user_code("The environment's reset()"):
         env.reset(seed=0)
-    with user_code("The environment's state()"), suppress(NotImplementedError):
-        if callable(getattr(env, "state", None)):
-            state = env.state()
+    # Some environments keep data in `state`, and their wrappers still try to call it.
+    is_method = callable(getattr(unwrapped(env), "state", None))
+    absence = [NotImplementedError] if is_method else [NotImplementedError, TypeError, AttributeError]
+    with user_code("The environment's state()"), suppress(*absence):
+        state = env.state()
     if state is None:
         return None
     declared = getattr(env, "state_space", None)
