@@ -1,0 +1,104 @@
+"""The folder that holds one run's record."""
+
+import json
+import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.metadata import version
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+from pydantic import TypeAdapter
+
+from demar_coordinator.checkpoint import Checkpoint
+from demar_coordinator.coordinator import Metrics
+from demar_coordinator.files import write_atomically
+from demar_core.errors import RunFolderError, SettingsError
+from demar_core.parsing import parse
+from demar_core.settings import Settings
+from demar_core.task import TaskSpec
+from demar_core.yaml_text import dump_yaml, read_settings_file
+
+_LIBRARIES = ("demar", "torch", "numpy", "numba", "pettingzoo", "gymnasium")
+
+
+class RunFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.config, self.metrics = path / "config.yaml", path / "metrics.jsonl"
+        self.versions, self.report = path / "versions.json", path / "report.html"
+        self.checkpoint = Checkpoint(path / "checkpoint")
+
+    def settings(self) -> Settings:
+        """The settings that the run was last started with."""
+        if not self.config.is_file():
+            raise RunFolderError(f"{self.path} is not a run folder: it has no config.yaml.")
+        try:
+            return parse(Settings, read_settings_file(self.config))
+        except SettingsError as error:
+            raise RunFolderError(f"{self.config} does not hold a run's settings: {error}") from None
+
+    def check(self, settings: Settings) -> None:
+        """Refuse a folder where this run would overwrite something else. Changes nothing."""
+        if self.path.exists() and not self.path.is_dir():
+            raise RunFolderError(f"{self.path} is a file. Choose a folder for --out.")
+        # A run writes versions.json first, so without it these names are someone else's.
+        is_a_run = self.versions.is_file() and b'"demar"' in self.versions.read_bytes()
+        names = (self.config, self.metrics, self.report, self.versions, self.path / "checkpoint")
+        if not is_a_run and (taken := [path.name for path in names if path.exists()]):
+            raise RunFolderError(
+                f"{self.path} is not a run folder, and a run would overwrite its {', '.join(taken)}. "
+                "Choose another --out."
+            )
+        if self.metrics.exists() and not self.checkpoint.exists():
+            raise RunFolderError(f"The run in {self.path} has lost its checkpoint. Choose another --out.")
+        if self.config.exists() or self.checkpoint.exists():
+            self._check_same_experiment(self.settings().experiment(), settings.experiment())
+
+    def _check_same_experiment(self, stored: dict[str, object], wanted: dict[str, object]) -> None:
+        if differences := [
+            f"  {key}: {stored.get(key)!r} there, {wanted.get(key)!r} now"
+            for key in stored | wanted
+            if stored.get(key) != wanted.get(key) or (key in stored) != (key in wanted)
+        ]:
+            raise RunFolderError(
+                "\n".join([f"{self.path} holds a run with other settings:", *differences])
+                + f"\nChoose another --out, or resume that run with --config {self.config}."
+            )
+
+    def check_task(self, spec: TaskSpec) -> None:
+        """Refuse an environment whose sizes have changed since the checkpoint."""
+        stored = TypeAdapter(TaskSpec).validate_python(self.checkpoint.part("task"))
+        if changed := [name for name in vars(spec) if name != "episode_steps" and vars(spec)[name] != vars(stored)[name]]:
+            raise RunFolderError(
+                f"The environment's {' and '.join(changed)} changed since the run in {self.path} was trained."
+            )
+
+    @contextmanager
+    def claim(self, settings: Settings) -> Iterator[None]:
+        """Hold the folder for this run. The system drops the lock with the process, however that ends."""
+        self.check(settings)
+        self.path.mkdir(parents=True, exist_ok=True)
+        try:
+            lock = FileLock(self.path / ".lock").acquire(blocking=False)
+        except Timeout:
+            raise RunFolderError(f"{self.path} is in use by a run that is still training.") from None
+        with lock:
+            self.check(settings)  # another run may have come and gone since the first look
+            yield
+
+    def describe(self, settings: Settings) -> None:
+        versions = {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES}
+        write_atomically(self.versions, json.dumps(versions, indent=2).encode())
+        write_atomically(self.config, dump_yaml(settings.model_dump(mode="json")).encode())
+
+    def write_metrics(self, rows: list[Metrics]) -> None:
+        write_atomically(self.metrics, "".join(map(_line, rows)).encode())
+
+    def append_metrics(self, row: Metrics) -> None:
+        with self.metrics.open("a", encoding="utf-8") as file:
+            file.write(_line(row))
+
+
+def _line(row: Metrics) -> str:
+    return json.dumps(row) + "\n"

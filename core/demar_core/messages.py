@@ -1,0 +1,53 @@
+"""What the roles hand to each other, episodes aside."""
+
+from dataclasses import dataclass
+
+from demar_core.arrays import Array
+
+
+@dataclass(frozen=True)
+class Weights:
+    """All that is needed to act as any member."""
+
+    agents: Array
+    """[M, K, P] float32: the parameters of each agent network."""
+    shift: Array
+    """[O] float32: subtracted from observations where they are normalised."""
+    scale: Array
+    """[O] float32: then multiplies them."""
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """The coordinator's orders for one round of training episodes."""
+
+    weights: Weights
+    selection: Array
+    """[M] the chance that a slot plays as each member."""
+    epsilon: float
+    seed: tuple[int, ...]
+    """Decides all of the round's randomness, so an actor has no state to save."""
+
+
+@dataclass(frozen=True)
+class Score:
+    """The learner's verdict on one episode."""
+
+    member: int
+    steps: int
+    task_return: float
+    bonus: float
+    """The weighted, uncentred bonuses summed over its steps, in the task's reward units."""
+
+
+@dataclass(frozen=True)
+class Diagnostics:
+    """The learner's figures since the start of the run."""
+
+    updates: int
+    sums: dict[str, float]
+    """Each metric summed over those updates."""
+    states_visited: int | None
+    """Distinct states, where they can be counted."""
+    heat: Array | None
+    """[M, y, x] steps that each member's agents spent in each cell, on a grid."""

@@ -1,0 +1,196 @@
+"""Every setting of a run, typed. Defaults here suit an unknown task; presets adjust them per task."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from demar_core.parsing import Real, Section, Whole
+
+Count = Annotated[Whole, Field(ge=1)]
+Width = Annotated[Whole, Field(ge=1, le=4096)]
+Copies = Annotated[Whole, Field(ge=1, le=128)]
+Share = Annotated[Real, Field(ge=0, le=1)]
+Positive = Annotated[Real, Field(gt=0)]
+Weight = Annotated[Real, Field(ge=0)]
+
+
+class EnvSettings(Section):
+    args: dict[str, Any] = {}  # noqa: RUF012 (pydantic copies it)
+    """Arguments of the environment, each given as `env.args.NAME`."""
+    max_steps: Count | None = None
+    """Cut episodes short after this many steps."""
+    timeout_is_terminal: bool = False
+    """Treat an episode that is cut short as ended, where otherwise its last value bootstraps."""
+    reward_free: bool = False
+    """Train on bonuses alone. Returns and successes are still reported."""
+    discrete_states: bool | None = None
+    """Whether states repeat exactly, so that visits can be counted. Unset, the spaces decide."""
+    normalize_observations: bool = False
+    """Standardise real-valued observations and states by their running mean and deviation."""
+    normalize_rewards: bool = False
+    """Divide rewards by their running root mean square."""
+
+
+class ActorSettings(Section):
+    envs: Annotated[Count, Field(le=4096)] = 8
+    """Episodes played side by side."""
+    epsilon_start: Share = 1.0
+    """Each agent's chance of a random action at the start."""
+    epsilon_end: Share = 0.05
+    """That chance from `epsilon_steps` on."""
+    epsilon_steps: Count = 50_000
+    """Steps over which epsilon falls linearly."""
+
+
+class PopulationSettings(Section):
+    size: Copies = 1
+    """Teams trained side by side (M). `--explore population` makes it 4."""
+    state_weight: Weight = 0.001
+    """Weight of the member-aware state bonus (w1)."""
+    policy_weight: Weight = 0.0003
+    """Weight of the bonus for actions that past policies seldom took (w2)."""
+    count_weight: Weight = 0.003
+    """Weight of the bonus of `--explore count`."""
+    history: Count = 10
+    """Recent episodes by which a member is judged (L)."""
+    temperature: Positive = 1.0
+    """Softmax temperature of member selection."""
+    uniform_share: Share = 0.2
+    """Share of the selection probability that is spread evenly."""
+
+
+class LearnerSettings(Section):
+    agent: Literal["gru", "mlp"] = "gru"
+    """The agent network: recurrent or feed-forward."""
+    hidden: Width = 64
+    """Width of the agent network."""
+    dueling: bool = False
+    """Split Q-values into a state value and advantages."""
+    last_action: bool = True
+    """Give each agent its previous action as an input."""
+    agent_nets: Copies = 1
+    """Agent networks per member (K)."""
+    agent_subset: Copies = 1
+    """Target agent networks drawn for each update's minimum (N_K)."""
+    mixer: Literal["qmix", "vdn"] = "qmix"
+    """How the agents' values become the team's."""
+    mixer_width: Width = 32
+    """Width of the QMIX mixing layer."""
+    hypernet_width: Width = 64
+    """Width of the networks that generate the QMIX weights."""
+    mixers: Copies = 3
+    """Mixers per member (H)."""
+    mixer_subset: Copies = 2
+    """Target mixers drawn for each update's minimum (N_H)."""
+    regularizer: Weight = 0.002
+    """Weight of the L1 penalty on the generated mixing weights (alpha)."""
+    gamma: Share = 0.99
+    """Discount per step."""
+    td_lambda: Share = 0.6
+    """The lambda of TD(lambda) targets; 0 gives one-step targets."""
+    double_q: bool = True
+    """Choose next actions with the online networks; otherwise with the target networks' minimum."""
+    reward_scale: Positive = 1.0
+    """Multiplies rewards and bonuses in training. Reported values stay in the task's units."""
+    optimizer: Literal["adam", "rmsprop"] = "adam"
+    """The optimiser."""
+    learning_rate: Positive = 1e-3
+    """Its step size."""
+    max_grad_norm: Positive = 10.0
+    """Each member's gradient is clipped to this norm."""
+    batch_size: Annotated[Count, Field(le=65_536)] = 32
+    """Episodes, or windows of them, in one member's update."""
+    window: Count = 32
+    """Steps that a feed-forward agent takes from each sampled episode."""
+    updates_per_episode: Positive = 1.0
+    """Updates, over all members, for each collected episode."""
+    target_period: Count = 200
+    """A member's updates between copies to its target networks."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        for subset, ensemble in (("agent_subset", "agent_nets"), ("mixer_subset", "mixers")):
+            if getattr(self, subset) > getattr(self, ensemble):
+                raise ValueError(
+                    f"learner.{subset}={getattr(self, subset)} is larger than its ensemble, "
+                    f"learner.{ensemble}={getattr(self, ensemble)}"
+                )
+        if self.mixer == "vdn" and (self.mixers > 1 or self.regularizer > 0):
+            raise ValueError(
+                "the vdn mixer has no weights to copy or regularise: use --method vdn, or set "
+                "learner.mixers=1 learner.mixer_subset=1 learner.regularizer=0"
+            )
+        return self
+
+
+class ReplaySettings(Section):
+    capacity: Count = 5000
+    """Recent episodes that each member keeps."""
+    warmup: Count = 32
+    """Episodes that a member collects before its first update."""
+    successes: Count = 64
+    """Recent successful episodes of any member that are kept for all."""
+    success_share: Share = 0.0
+    """Share of each batch drawn from those successes. `--explore population` and `count` make it 0.25."""
+    max_lag: Count = 4096
+    """Episodes that actors may be ahead of the learner."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.warmup > self.capacity:
+            raise ValueError(
+                f"replay.warmup={self.warmup} is above replay.capacity={self.capacity}, "
+                "so training would never start"
+            )
+        return self
+
+
+class EvaluationSettings(Section):
+    every: Count = 10_000
+    """Steps between evaluations."""
+    episodes: Count = 32
+    """Greedy episodes that each member plays in one."""
+
+
+class CheckpointSettings(Section):
+    every_seconds: Weight = 30.0
+    """Seconds between checkpoints."""
+
+
+class Settings(Section):
+    task: str
+    """What to train on."""
+    method: Literal["demar", "qmix", "vdn"] = "demar"
+    """The value method."""
+    explore: Literal["population", "count", "none"] = "none"
+    """The exploration method."""
+    steps: Count = 500_000
+    """Environment steps to collect, over all members. The last round of episodes is played out."""
+    seed: Annotated[Whole, Field(ge=0, lt=2**63)] = 0
+    """Decides everything random."""
+    device: str = "cpu"
+    """Where the learner runs: `cpu`, `cuda` or `cuda:N`."""
+    threads: Count | None = None
+    """CPU threads. Unset, it is PyTorch's choice, up to 8."""
+    env: EnvSettings = EnvSettings()
+    actor: ActorSettings = ActorSettings()
+    population: PopulationSettings = PopulationSettings()
+    learner: LearnerSettings = LearnerSettings()
+    replay: ReplaySettings = ReplaySettings()
+    evaluation: EvaluationSettings = EvaluationSettings()
+    checkpoint: CheckpointSettings = CheckpointSettings()
+
+    def experiment(self) -> dict[str, Any]:
+        """The settings that may not change on resume, by dotted key."""
+        return dotted(self.model_dump(mode="json", exclude=MAY_CHANGE_ON_RESUME))
+
+
+MAY_CHANGE_ON_RESUME = {"steps", "device", "threads", "evaluation", "checkpoint"}
+
+
+def dotted(values: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Nested settings as one level of dotted keys."""
+    flat: dict[str, Any] = {}
+    for name, value in values.items():
+        flat |= dotted(value, f"{prefix}{name}.") if isinstance(value, dict) else {f"{prefix}{name}": value}
+    return flat

@@ -1,0 +1,63 @@
+"""The settings that each task and method brings. Keys are dotted, as on the command line."""
+
+from typing import Any
+
+Preset = dict[str, Any]
+
+
+def _ensembles(mixers: tuple[int, int], agent_nets: tuple[int, int], regularizer: float) -> Preset:
+    """DEMAR's five numbers; each pair is an ensemble and its subset."""
+    return {
+        "learner.mixers": mixers[0],
+        "learner.mixer_subset": mixers[1],
+        "learner.agent_nets": agent_nets[0],
+        "learner.agent_subset": agent_nets[1],
+        "learner.regularizer": regularizer,
+    }
+
+
+# The DEMAR paper's code on its particle tasks.
+_PAPER: Preset = {
+    "steps": 5_000_000,
+    "learner.optimizer": "rmsprop",
+    "learner.learning_rate": 5e-4,
+    "learner.td_lambda": 0.0,
+    "learner.target_period": 800,
+}
+
+_GRID: Preset = {
+    "explore": "population",
+    "steps": 1_000_000,
+    "actor.envs": 16,
+    "actor.epsilon_end": 0.1,
+    "learner.agent": "mlp",
+    "learner.dueling": True,
+    "learner.last_action": False,
+    "learner.td_lambda": 0.8,
+    "learner.reward_scale": 10.0,
+    "learner.batch_size": 16,
+    "learner.updates_per_episode": 8.0,
+    "learner.target_period": 50,
+    "replay.capacity": 300,
+    "replay.warmup": 4,
+    "evaluation.every": 20_000,
+    "evaluation.episodes": 1,  # the task and greedy play are both deterministic
+}
+
+TASKS: dict[str, Preset] = {
+    "mpe/simple_tag": _PAPER | _ensembles((3, 3), (1, 1), 0.002),
+    "mpe/simple_world": _PAPER | _ensembles((10, 6), (1, 1), 0.02),
+    "mpe/simple_adversary": _PAPER | _ensembles((10, 4), (10, 4), 0.05),
+    **dict.fromkeys(("grid/pass", "grid/secret_room", "grid/push_box"), _GRID),
+    **dict.fromkeys(("grid/room", "grid/large_pass", "grid/large_push_box"), _GRID | {"steps": 3_000_000}),
+}
+
+METHODS: dict[str, Preset] = {
+    "qmix": _ensembles((1, 1), (1, 1), 0.0),
+    "vdn": _ensembles((1, 1), (1, 1), 0.0) | {"learner.mixer": "vdn"},
+}
+
+EXPLORATIONS: dict[str, Preset] = {
+    "population": {"population.size": 4, "replay.success_share": 0.25},
+    "count": {"replay.success_share": 0.25},
+}

@@ -1,0 +1,91 @@
+"""Composes the bonus that `--explore` names (Xu, Zhang and Huang, 2024, for `population`)."""
+
+from collections.abc import Callable
+from typing import Protocol
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from demar_core.arrays import Array, State
+from demar_core.episode import Episode
+from demar_core.errors import SettingsError
+from demar_core.settings import Settings
+from demar_core.task import TaskSpec
+from demar_learner.batch import Batch
+from demar_learner.exploration.mixture_network import MixtureNetwork
+from demar_learner.exploration.mixture_table import MixtureTable
+from demar_learner.exploration.neighbours import Neighbours
+from demar_learner.exploration.visits import Visits
+from demar_networks.inputs import Encoder
+from demar_networks.kernels import Kernels
+
+
+class Statistic(Protocol):
+    def record(self, episode: Episode, columns: dict[str, Array]) -> dict[str, Array]:
+        """Count an episode and return columns to store with it. `columns` are those of earlier statistics."""
+
+    def bonus(self, batch: Batch) -> Tensor:
+        """[M, R] the unweighted bonus of each step."""
+
+    def state(self) -> State: ...
+
+    def restore(self, state: State) -> None: ...
+
+
+class Exploration:
+    def __init__(
+        self,
+        spec: TaskSpec,
+        settings: Settings,
+        encoder: Encoder,
+        kernels: Kernels,
+        device: torch.device,
+        rng: np.random.Generator,
+    ) -> None:
+        population, members = settings.population, settings.population.size
+        discrete = spec.discrete_states if settings.env.discrete_states is None else settings.env.discrete_states
+        self.visits = Visits(spec, members, device) if discrete else None
+        self._statistics: dict[str, Statistic] = {}
+        self._terms: list[tuple[float, Callable[[Batch], Tensor]]] = []
+        if self.visits:
+            self._statistics["states"] = self.visits
+
+        if settings.explore == "count":
+            if not self.visits:
+                raise SettingsError(
+                    "--explore count needs states that repeat exactly, and this task's are real numbers. "
+                    "Use --explore population, or set env.discrete_states=true if they do repeat."
+                )
+            self._terms = [(population.count_weight, self.visits.count_bonus)]
+        elif settings.explore == "population":
+            if self.visits:
+                self._statistics["mixture"] = MixtureTable(self.visits.tally, device)
+            else:
+                self._statistics["states"] = Neighbours(members, device, rng)
+                self._statistics["mixture"] = MixtureNetwork(spec, encoder, kernels, device, rng)
+            states, mixture = self._statistics["states"], self._statistics["mixture"]
+            self._terms = [(population.state_weight, states.bonus), (population.policy_weight, mixture.bonus)]
+
+    @property
+    def gives_bonus(self) -> bool:
+        return bool(self._terms)
+
+    def record(self, episode: Episode) -> dict[str, Array]:
+        """Count a collected episode, once. Returns further columns to store with its rows."""
+        columns: dict[str, Array] = {}
+        for statistic in self._statistics.values():
+            columns |= statistic.record(episode, columns)
+        return columns
+
+    def bonus(self, batch: Batch) -> Tensor:
+        """[M, R] the weighted bonus of each step, from the latest statistics and not yet centred."""
+        first, *rest = (weight * term(batch) for weight, term in self._terms)
+        return sum(rest, first)
+
+    def state(self) -> State:
+        return {name: statistic.state() for name, statistic in self._statistics.items()}
+
+    def restore(self, state: State) -> None:
+        for name, statistic in self._statistics.items():
+            statistic.restore(state[name])

@@ -1,0 +1,80 @@
+"""The mixture of all past policies on continuous states: a classifier of the joint actions really taken."""
+
+import math
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from demar_core.arrays import Array, State
+from demar_core.episode import Episode
+from demar_core.task import TaskSpec
+from demar_learner.batch import Batch
+from demar_learner.exploration.reservoir import Reservoir
+from demar_learner.optimizer import Optimizer, trainable
+from demar_networks.inputs import Encoder
+from demar_networks.kernels import Kernels
+from demar_networks.parameters import Layout
+
+_WIDTH, _RESERVOIR, _BATCH, _LEARNING_RATE, _MAX_NORM = 64, 8192, 256, 1e-3, 10.0
+_LEAST_PROBABILITY = 1e-4
+
+
+class MixtureNetwork:
+    """Predicts each agent's action from all observations and the actions of the agents before it.
+
+    Independent heads would miss that agents' choices go together.
+    """
+
+    def __init__(
+        self, spec: TaskSpec, encoder: Encoder, kernels: Kernels, device: torch.device, rng: np.random.Generator
+    ) -> None:
+        self._encoder, self._kernels, self._rng = encoder, kernels, rng
+        self._reservoir = Reservoir(_RESERVOIR, device, rng)
+        agents, actions = spec.agents, spec.actions
+        layout = Layout(
+            {
+                "observed": (spec.views * encoder.size, _WIDTH),
+                "chosen": (_WIDTH + agents * (actions + 1), _WIDTH),
+                "head": (_WIDTH, actions),
+            }
+        )
+        weights = torch.as_tensor(layout.initial(1, 1, rng)[0], device=device)
+        self._optimizer = Optimizer(weights, "adam", _LEARNING_RATE, _MAX_NORM)
+        self._layers = trainable(layout, weights[None], self._optimizer.gradient[None])
+        # Row j's one-hot inputs: the action of each agent before j, and "to choose now" for j itself.
+        self._offsets = (actions + 1) * torch.arange(agents, device=device)
+        self._is_earlier = self._offsets < self._offsets[:, None]
+        self._own_turn = torch.where(self._offsets == self._offsets[:, None], self._offsets + actions, -1)
+
+    def log_probabilities(self, obs: Tensor, legal: Tensor, actions: Tensor) -> Tensor:
+        """[R, N] log p(a_j | o, a_1..a_j-1), from `obs` [R, V, O], `legal` [R, N, A] and `actions` [R, N]."""
+        linear, layers, agents = self._kernels.linear, self._layers, actions.shape[1]
+        actions = actions.clamp(min=0).long()
+        hidden = linear(self._encoder(obs).dense.flatten(1)[None, None], layers["observed"], relu=True)
+        hot = torch.where(self._is_earlier, (actions + self._offsets)[:, None], self._own_turn)
+        hidden = linear(hidden.repeat_interleave(agents, 2), layers["chosen"], True, hot.view(1, -1, agents))
+        logits = torch.where(legal, linear(hidden, layers["head"]).view(legal.shape), -torch.inf)
+        return (logits.gather(2, actions[..., None])[..., 0] - logits.logsumexp(2))
+
+    def record(self, episode: Episode, columns: dict[str, Array]) -> dict[str, Array]:
+        """Add the episode to the sample of the whole run, and take one gradient step on that sample."""
+        sample = self._reservoir
+        sample.add(obs=episode.obs[:-1], legal=episode.legal[:-1], actions=episode.actions)
+        rows = torch.as_tensor(self._rng.integers(len(sample), size=_BATCH), device=self._offsets.device)
+        (-self.log_probabilities(*(sample[name][rows] for name in ("obs", "legal", "actions"))).mean()).backward()
+        self._optimizer.step(self._optimizer.gradient.norm(dim=1).cpu().numpy(), np.ones(1, np.bool_))
+        return {}
+
+    @torch.no_grad()
+    def bonus(self, batch: Batch) -> Tensor:
+        """[M, R] -log pi_mix(a | o) per agent, so that one weight suits any team size."""
+        logs = self.log_probabilities(*(batch[name].flatten(0, 1) for name in ("obs", "legal", "actions")))
+        return -logs.clamp_(min=math.log(_LEAST_PROBABILITY)).mean(1).view(batch.is_step.shape)
+
+    def state(self) -> State:
+        return {"network": self._optimizer.state(), "sample": self._reservoir.state()}
+
+    def restore(self, state: State) -> None:
+        self._optimizer.restore(state["network"])
+        self._reservoir.restore(state["sample"])

@@ -1,0 +1,54 @@
+"""Refuses a run whose replay, weights or batches cannot fit in memory."""
+
+import numpy as np
+import psutil
+import torch
+
+from demar_core.errors import SettingsError
+from demar_core.settings import Settings
+from demar_core.task import TaskSpec
+from demar_learner.mirror import HEADROOM
+from demar_learner.values import value_networks
+from demar_networks.kernels import portable
+
+_FLOAT = 4
+_COPIES_OF_WEIGHTS = 8  # online, target, drawn subset, gradient and its parts, two moments, published
+
+
+def episode_rows(spec: TaskSpec, settings: Settings) -> int:
+    return 1 + min(spec.episode_steps, settings.env.max_steps or spec.episode_steps)
+
+
+def replay_rows(spec: TaskSpec, settings: Settings) -> int:
+    """The rows that a full replay of typical episodes holds."""
+    replay = settings.replay
+    return (settings.population.size * replay.capacity + replay.successes) * episode_rows(spec, settings)
+
+
+def check_memory(spec: TaskSpec, settings: Settings, device: torch.device) -> None:
+    learner, members = settings.learner, settings.population.size
+    row_bytes = (
+        spec.views * spec.observation.size * np.dtype(spec.observation.dtype).itemsize
+        + spec.state.size * np.dtype(spec.state.dtype).itemsize
+        + spec.agents * (spec.actions + 2)
+        + 13  # the reward, the terminal flag and two ids
+    )
+    agent, _, mixer = value_networks(spec, settings, portable, device)
+    ensembles = ((agent.layout, learner.agent_nets, spec.views), (mixer.layout, learner.mixers, 1))
+    parameters = sum(layout.size * copies for layout, copies, _ in ensembles)
+    activations = sum(out * copies * lanes for layout, copies, lanes in ensembles for _, out in layout.shapes.values())
+    rows = episode_rows(spec, settings)
+    sampled = learner.batch_size * (rows if agent.recurrent else min(rows, learner.window + 1))
+    needs = {
+        "replay (lower replay.capacity)": HEADROOM * replay_rows(spec, settings) * row_bytes,
+        "weights (lower learner.hidden or the ensembles)": members * parameters * _FLOAT * _COPIES_OF_WEIGHTS,
+        "a batch (lower learner.batch_size)": members * sampled * (row_bytes + 2 * _FLOAT * activations),
+        "episodes in play (lower actor.envs)": 3 * settings.actor.envs * rows * row_bytes,
+    }
+    memory = torch.cuda.mem_get_info(device)[1] if device.type == "cuda" else psutil.virtual_memory().total
+    if sum(needs.values()) > memory:
+        largest = max(needs, key=needs.__getitem__)
+        raise SettingsError(
+            f"This run needs about {sum(needs.values()) / 1e9:,.1f} GB of memory, and {device} has "
+            f"{memory / 1e9:,.1f} GB. {needs[largest] / 1e9:,.1f} GB of that is for {largest}."
+        )

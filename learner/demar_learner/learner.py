@@ -1,0 +1,143 @@
+"""The learner role: takes each episode once, scores it, and trains every member from its mirror."""
+
+import numpy as np
+import torch
+
+from demar_core.arrays import Array, Segments, State
+from demar_core.episode import Episode
+from demar_core.errors import DivergedError
+from demar_core.messages import Diagnostics, Score, Weights
+from demar_core.seeding import Stream
+from demar_core.settings import Settings
+from demar_core.task import TaskSpec
+from demar_learner.batch import Batch, pack, step_mean
+from demar_learner.exploration import Exploration
+from demar_learner.footprint import replay_rows
+from demar_learner.mirror import FIRST, STEPS, Mirror, episode_columns
+from demar_learner.normalizer import Normalizer
+from demar_learner.sampling import draw_episodes, draw_windows
+from demar_learner.values import Values
+from demar_networks.kernels import kernels_for
+
+
+class Learner:
+    def __init__(self, spec: TaskSpec, settings: Settings, device: torch.device) -> None:
+        self._settings, self._members = settings, settings.population.size
+        self._rng = np.random.default_rng((settings.seed, Stream.LEARNER))
+        kernels = kernels_for(device)
+        self.values = Values(spec, settings, kernels, device, self._rng)
+        encoders = self.values.agent.encoder, self.values.state_encoder
+        self.normalizer = Normalizer(*encoders, settings.env.normalize_rewards)
+        self.exploration = Exploration(spec, settings, encoders[0], kernels, device, self._rng)
+        # A pool for each member's own episodes, then one for everyone's successes.
+        capacities = [settings.replay.capacity] * self._members + [settings.replay.successes]
+        self.mirror = Mirror(capacities, replay_rows(spec, settings), device)
+        self._trainable_episodes = 0
+        self._sums = {"loss": 0.0, "q_tot": 0.0}
+
+    @property
+    def cursor(self) -> int:
+        """How many episodes of the log have been taken."""
+        return self.mirror.count
+
+    @property
+    def updates(self) -> int:
+        return int(self.values.optimizer.steps.sum())
+
+    def ingest(self, episodes: list[Episode]) -> list[Score]:
+        """Take the next episodes of the log."""
+        self.normalizer.record(episodes)
+        collected = np.array([pool.added for pool in self.mirror.pools[:-1]])
+        entries = []
+        for episode in episodes:
+            collected[episode.member] += 1
+            self._trainable_episodes += int(collected.max() >= self._settings.replay.warmup)
+            pools = [episode.member, self._members] if episode.succeeded else [episode.member]
+            entries.append((episode_columns(episode) | self.exploration.record(episode), pools))
+        bonuses = self._bonus_sums(episodes, self.mirror.add(entries)) / self.normalizer.reward_factor
+        return [
+            Score(episode.member, episode.steps, episode.task_return * self._task_weight, float(bonus))
+            for episode, bonus in zip(episodes, bonuses, strict=True)
+        ]
+
+    @property
+    def _task_weight(self) -> float:
+        return 0.0 if self._settings.env.reward_free else 1.0
+
+    def _bonus_sums(self, episodes: list[Episode], firsts: Array) -> Array:
+        if not self.exploration.gives_bonus:
+            return np.zeros(len(episodes))
+        played_by = np.array([episode.member for episode in episodes]) == np.arange(self._members)[:, None]
+        batch = pack(self.mirror.columns, played_by * firsts, played_by * [episode.steps for episode in episodes])
+        is_step = batch.is_step.cpu().numpy()
+        episode_of_step = np.searchsorted(firsts, batch.rows[is_step], side="right") - 1
+        return np.bincount(episode_of_step, self.exploration.bonus(batch).cpu().numpy()[is_step])
+
+    def _warm(self) -> Array:
+        return np.array([pool.added >= self._settings.replay.warmup for pool in self.mirror.pools[:-1]])
+
+    def is_behind(self) -> bool:
+        """Whether the episodes taken since warm-up have paid for another tick."""
+        earned = self._trainable_episodes * self._settings.learner.updates_per_episode
+        return bool(0 < self._warm().sum() <= earned - self.updates + 1e-9)
+
+    def tick(self) -> None:
+        """Update every member that has warmed up, each on its own batch."""
+        warm, scale = self._warm(), self._settings.learner.reward_scale
+        batch = self.sample(warm)
+        rewards = batch["rewards"] * (self._task_weight * self.normalizer.reward_factor * scale)
+        if self.exploration.gives_bonus:
+            # An uncentred bonus would pay for never ending an episode.
+            bonus = self.exploration.bonus(batch)
+            rewards.add_(bonus - step_mean(bonus, batch.is_step)[:, None], alpha=scale)
+        loss, q_tot = self.values.update(batch, rewards, warm)
+        self._sums["loss"] += float(loss.sum())
+        self._sums["q_tot"] += float(q_tot.sum()) / (scale * self.normalizer.reward_factor)
+
+    def sample(self, members: Array) -> Batch:
+        """A batch for each of the `members` [M] that is set."""
+        learner, share, pools = self._settings.learner, self._settings.replay.success_share, self.mirror.pools
+        drawn = np.zeros((self._members, learner.batch_size, 3), np.int64)
+        for member in np.flatnonzero(members):
+            drawn[member] = draw_episodes(pools[member].entries, pools[-1].entries, learner.batch_size, share, self._rng)
+        firsts, steps = drawn[..., FIRST], drawn[..., STEPS]
+        if not self.values.agent.recurrent:
+            firsts, steps = draw_windows(firsts, steps, learner.window, self._rng)
+        return pack(self.mirror.columns, firsts, steps)
+
+    def weights(self) -> Weights:
+        """A copy of what actors need, which is always finite."""
+        if not self.values.weights.isfinite().all():
+            raise DivergedError("The weights are not finite.")
+        encoder = self.values.agent.encoder
+        tensors = self.values.split(self.values.weights)[0], encoder.shift, encoder.scale
+        return Weights(*(tensor.cpu().numpy().copy() for tensor in tensors))
+
+    def diagnostics(self) -> Diagnostics:
+        visits = self.exploration.visits
+        return Diagnostics(
+            updates=self.updates,
+            sums=dict(self._sums),
+            states_visited=visits.distinct if visits else None,
+            heat=visits.heat.copy() if visits and visits.heat.size else None,
+        )
+
+    def snapshot(self) -> tuple[State, Segments]:
+        mirror, segments = self.mirror.snapshot()
+        return {
+            "values": self.values.state(),
+            "normalizer": self.normalizer.state(),
+            "exploration": self.exploration.state(),
+            "mirror": mirror,
+            "random": self._rng.bit_generator.state,
+            "trainable_episodes": self._trainable_episodes,
+            "sums": dict(self._sums),
+        }, segments
+
+    def restore(self, state: State, segments: Segments) -> None:
+        self.values.restore(state["values"])
+        self.normalizer.restore(state["normalizer"])
+        self.exploration.restore(state["exploration"])
+        self.mirror.restore(state["mirror"], segments)
+        self._rng.bit_generator.state = state["random"]
+        self._trainable_episodes, self._sums = state["trainable_episodes"], dict(state["sums"])

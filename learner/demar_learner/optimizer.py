@@ -1,0 +1,66 @@
+"""Adam and RMSprop over one flat row of parameters per member.
+
+`torch.optim` would clip and step members one by one, and could not leave one out.
+"""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from demar_core.arrays import Array, State
+from demar_networks.parameters import Layer, Layers, Layout
+
+_ADAM = (0.9, 0.999, 1e-8)  # decay of the mean, decay of the square, epsilon
+_RMSPROP = (0.0, 0.99, 1e-5)  # PyMARL's values
+
+
+class Optimizer:
+    def __init__(self, weights: Tensor, kind: str, learning_rate: float, max_norm: float) -> None:
+        self.weights = weights
+        self.gradient = torch.zeros_like(weights)
+        self.steps = np.zeros(len(weights), np.int64)
+        self._mean, self._square = torch.zeros_like(weights), torch.zeros_like(weights)
+        self._is_adam, self._learning_rate, self._max_norm = kind == "adam", learning_rate, max_norm
+
+    def step(self, norms: Array, active: Array) -> None:
+        """Step the `active` [M] members along their gradients, whose `norms` [M] are given, and clear them."""
+        mean_decay, square_decay, epsilon = _ADAM if self._is_adam else _RMSPROP
+        self.steps += active
+        taken = np.maximum(self.steps, 1)
+        root_correction = np.sqrt(1 - self._is_adam * square_decay**taken)
+        per_member = [
+            np.minimum(1, self._max_norm / (norms + 1e-6)),
+            active * (1 - mean_decay),
+            active * (1 - square_decay),
+            epsilon * root_correction,
+            active * self._learning_rate * root_correction / (1 - mean_decay**taken),
+        ]
+        factors = torch.as_tensor(np.array(per_member)[:, :, None]).to(self.weights)
+        clip, mean_rate, square_rate, floor, step_size = factors.unbind()
+
+        gradient = self.gradient.mul_(clip)
+        self._mean.lerp_(gradient, mean_rate)
+        self._square.lerp_(gradient.square_(), square_rate)
+        direction = torch.div(self._mean, torch.sqrt(self._square, out=gradient).add_(floor), out=gradient)
+        self.weights.addcmul_(direction, step_size, value=-1)
+        gradient.zero_()
+
+    def state(self) -> State:
+        return {name: tensor.cpu().numpy() for name, tensor in self._tensors().items()} | {"steps": self.steps}
+
+    def restore(self, state: State) -> None:
+        self.steps[:] = state["steps"]
+        for name, tensor in self._tensors().items():
+            tensor.copy_(torch.from_numpy(state[name]))
+
+    def _tensors(self) -> dict[str, Tensor]:
+        return {"weights": self.weights, "mean": self._mean, "square": self._square}
+
+
+def trainable(layout: Layout, weights: Tensor, gradient: Tensor) -> Layers:
+    """Layers over `weights` [M, K, P] whose gradients accumulate in `gradient`, of the same shape."""
+    layers = layout.layers(weights)
+    for name, slopes in layout.layers(gradient).items():
+        layers[name] = Layer(*(tensor.detach().requires_grad_() for tensor in layers[name]))
+        layers[name].weight.grad, layers[name].bias.grad = slopes
+    return layers

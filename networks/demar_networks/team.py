@@ -1,0 +1,51 @@
+"""Runs the agent networks step by step, for several episodes and members at once."""
+
+import numpy as np
+import torch
+
+from demar_core.arrays import Array
+from demar_core.messages import Weights
+from demar_core.settings import Settings
+from demar_core.task import TaskSpec
+from demar_networks.agents import AgentNetwork, greedy
+from demar_networks.kernels import Sequences, kernels_for
+
+_CPU = torch.device("cpu")
+
+
+class Teams:
+    """The teams in E slots, each playing as one member, with their memories and last actions."""
+
+    def __init__(self, spec: TaskSpec, settings: Settings) -> None:
+        self._spec = spec
+        self._network = AgentNetwork(spec, settings, kernels_for(_CPU), _CPU)
+
+    def begin(self, weights: Weights, members: Array) -> None:
+        """Start an episode in each slot; `members` [E] says who plays it."""
+        playing, member_of_slot = np.unique(members, return_inverse=True)
+        self._layers = self._network.layout.layers(torch.from_numpy(weights.agents[playing]))
+        self._network.encoder.shift = torch.tensor(weights.shift)
+        self._network.encoder.scale = torch.tensor(weights.scale)
+
+        # Networks take [member, seat]. Seats that a member does not need repeat slot 0 and are ignored.
+        seat_of_slot = np.array([np.sum(members[:slot] == member) for slot, member in enumerate(members)])
+        self._seats = (member_of_slot, seat_of_slot)
+        self._slots = np.zeros((len(playing), seat_of_slot.max() + 1), np.int64)
+        self._slots[self._seats] = np.arange(len(members))
+        starts = np.zeros_like(self._slots) + np.arange(self._slots.shape[1])
+        self._one_step = Sequences(starts, np.ones_like(starts), self._spec.views)
+        self._memory: torch.Tensor | None = None
+        self._last_actions = np.full((len(members), self._spec.agents), -1)
+
+    def q_values(self, obs: Array) -> Array:
+        """Advance on `obs` [E, V, O] and return the ensemble's mean Q-values [E, N, A]."""
+        with torch.inference_mode():
+            seated = (torch.from_numpy(values[self._slots]) for values in (obs, self._last_actions))
+            inputs = self._network.inputs(*seated)
+            q, self._memory = self._network(self._layers, inputs, self._one_step, self._memory)
+            return q.mean(1).numpy()[self._seats]
+
+    def choose(self, values: Array, legal: Array) -> Array:
+        """Take the legal actions [E, N] with the highest `values` [E, N, A]."""
+        self._last_actions = greedy(torch.from_numpy(values), torch.from_numpy(legal)).numpy()
+        return self._last_actions
