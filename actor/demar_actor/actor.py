@@ -31,11 +31,17 @@ class Actor:
         """Play a round of training episodes."""
         rng = np.random.default_rng(assignment.seed)
         members = draw_members(assignment.selection, episodes, rng)
-        return self._play(assignment.weights, members, rng.integers(2**31, size=episodes), assignment.epsilon, rng)
+        return self._play(
+            assignment.weights, members, rng.integers(2**31, size=episodes), assignment.epsilon, rng
+        )
 
     def evaluate(self, weights: Weights, seed: tuple[int, ...]) -> Iterator[Episode]:
         """Play each member greedily, all from the same starts."""
-        rng, episodes, slots = np.random.default_rng(seed), self._settings.evaluation.episodes, self._settings.actor.envs
+        rng, episodes, slots = (
+            np.random.default_rng(seed),
+            self._settings.evaluation.episodes,
+            self._settings.actor.envs,
+        )
         members = np.arange(len(weights.agents)).repeat(episodes)
         seeds = np.tile(rng.integers(2**31, size=episodes), len(weights.agents))
         for at in range(0, len(members), slots):
@@ -52,7 +58,9 @@ class Actor:
         steps, playing = np.zeros(len(members), np.int64), np.ones(len(members), np.bool_)
         while playing.any() and len(moves) != limit:
             if limit is None and len(moves) == LONGEST_EPISODE:
-                raise TaskError(f"An episode has not ended after {LONGEST_EPISODE:,} steps. Set env.max_steps.")
+                raise TaskError(
+                    f"An episode has not ended after {LONGEST_EPISODE:,} steps. Set env.max_steps."
+                )
             values = teams.q_values(frame.obs)
             if epsilon:  # the best of random values is a uniform choice among the legal actions
                 noise = rng.random((*values.shape[:2], values.shape[2] + 1), np.float32)

@@ -38,7 +38,9 @@ class Checkpoint:
         manifest = _Manifest(
             format=FORMAT_VERSION,
             parts={name: self._write(name, state) for name, state in parts.items()},
-            segments={name: stored.get(name) or self._write(name, fetch()) for name, fetch in segments.items()},
+            segments={
+                name: stored.get(name) or self._write(name, fetch()) for name, fetch in segments.items()
+            },
         )
         write_atomically(self._manifest_path, manifest.model_dump_json(indent=2).encode())
         named = {self._path(*entry) for entry in (manifest.parts | manifest.segments).items()}
@@ -81,4 +83,6 @@ class Checkpoint:
                 )
             return _Manifest.model_validate_json(text)
         except ValidationError:
-            raise RunFolderError(f"The checkpoint is damaged: {self._manifest_path} cannot be read.") from None
+            raise RunFolderError(
+                f"The checkpoint is damaged: {self._manifest_path} cannot be read."
+            ) from None

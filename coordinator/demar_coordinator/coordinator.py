@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from demar_coordinator.population import Population
-from demar_core.arrays import State
+from demar_core.arrays import Array, State
 from demar_core.messages import Assignment, Diagnostics, Score, Weights
 from demar_core.seeding import Stream
 from demar_core.settings import Settings
@@ -23,8 +23,17 @@ class Coordinator:
         self.seconds = 0.0
         """Training time, without evaluation."""
         self.history: list[Metrics] = []
+        self.heat: Array | None = None
+        """Each member's visits to the cells of a grid, as of the last row of metrics."""
         self._return_sum = 0.0
-        self._at_last_row = {"step": 0, "episodes": 0, "updates": 0, "train_return": 0.0, "loss": 0.0, "q_tot": 0.0}
+        self._at_last_row = {
+            "step": 0,
+            "episodes": 0,
+            "updates": 0,
+            "train_return": 0.0,
+            "loss": 0.0,
+            "q_tot": 0.0,
+        }
 
     @property
     def finished(self) -> bool:
@@ -57,7 +66,7 @@ class Coordinator:
         now = {"step": self.step, "episodes": self.episodes, "updates": diagnostics.updates}
         totals = now | {"train_return": self._return_sum} | diagnostics.sums
         since = {name: total - self._at_last_row[name] for name, total in totals.items()}
-        self._at_last_row = totals
+        self._at_last_row, self.heat = totals, diagnostics.heat
         best, previous = self.population.best(), self.history[-1] if self.history else {}
 
         row: Metrics = now | {"seconds": round(self.seconds, 3)} | results[best]
@@ -80,6 +89,7 @@ class Coordinator:
             "counts": [self.step, self.episodes, self.seconds, self._return_sum],
             "at_last_row": self._at_last_row,
             "history": self.history,
+            "heat": self.heat,
             "population": self.population.state(),
             "weights": vars(self.weights),
             "best": self.population.best(),
@@ -87,6 +97,6 @@ class Coordinator:
 
     def restore(self, state: State) -> None:
         self.step, self.episodes, self.seconds, self._return_sum = state["counts"]
-        self._at_last_row, self.history = state["at_last_row"], state["history"]
+        self._at_last_row, self.history, self.heat = state["at_last_row"], state["history"], state["heat"]
         self.population.restore(state["population"])
         self.weights = Weights(**state["weights"])

@@ -30,7 +30,7 @@ class Population:
     def _standing(self) -> tuple[Array, Array]:
         """Each member's mean task return and mean augmented return; -inf before its first episode."""
         scores = [score for recent in self._recent for score in recent]
-        # One baseline for all: each member's own would erase their differences, and none would punish short wins.
+        # One baseline for all: a member's own would erase their differences, and none punishes short wins.
         usual_bonus = sum(score.bonus for score in scores) / max(1, sum(score.steps for score in scores))
         standing = np.full((2, len(self._recent)), -np.inf)
         for member, recent in enumerate(self._recent):
@@ -44,7 +44,9 @@ class Population:
         played = np.array([len(recent) for recent in self._recent])
         if played.min() < self._settings.history:
             return (played == played.min()) / np.sum(played == played.min())
-        return selection_probabilities(self._standing()[1], self._settings.temperature, self._settings.uniform_share)
+        return selection_probabilities(
+            self._standing()[1], self._settings.temperature, self._settings.uniform_share
+        )
 
     def best(self) -> int:
         """The member with the best task return in training; the augmented return breaks ties."""

@@ -7,7 +7,18 @@ from statistics import fmean
 from demar_core.episode import Episode
 
 _OUR_NAMES = {
-    *("step", "episodes", "updates", "seconds", "return", "length", "train_return", "loss", "q_tot", "q_true"),
+    *(
+        "step",
+        "episodes",
+        "updates",
+        "seconds",
+        "return",
+        "length",
+        "train_return",
+        "loss",
+        "q_tot",
+        "q_true",
+    ),
     *("states_visited", "member", "members", "selection"),
 }
 
@@ -16,7 +27,9 @@ def summarize(episodes: Iterable[Episode]) -> list[dict[str, float]]:
     """Each member's mean return, length and `info` values. An `info` name that is ours gains `info_`."""
     members: dict[int, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     for episode in episodes:
-        info = {f"info_{name}" if name in _OUR_NAMES else name: value for name, value in episode.outcome.items()}
+        info = {
+            f"info_{name}" if name in _OUR_NAMES else name: value for name, value in episode.outcome.items()
+        }
         for name, value in ({"return": episode.task_return, "length": episode.steps} | info).items():
             members[episode.member][name].append(value)
     if any("success" in columns for columns in members.values()):

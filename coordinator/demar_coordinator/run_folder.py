@@ -69,7 +69,9 @@ class RunFolder:
     def check_task(self, spec: TaskSpec) -> None:
         """Refuse an environment whose sizes have changed since the checkpoint."""
         stored = TypeAdapter(TaskSpec).validate_python(self.checkpoint.part("task"))
-        if changed := [name for name in vars(spec) if name != "episode_steps" and vars(spec)[name] != vars(stored)[name]]:
+        if changed := [
+            name for name in vars(spec) if name != "episode_steps" and vars(spec)[name] != vars(stored)[name]
+        ]:
             raise RunFolderError(
                 f"The environment's {' and '.join(changed)} changed since the run in {self.path} was trained."
             )

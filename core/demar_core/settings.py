@@ -1,8 +1,9 @@
 """Every setting of a run, typed. Defaults here suit an unknown task; presets adjust them per task."""
 
+import json
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from demar_core.parsing import Real, Section, Whole
 
@@ -29,6 +30,15 @@ class EnvSettings(Section):
     """Standardise real-valued observations and states by their running mean and deviation."""
     normalize_rewards: bool = False
     """Divide rewards by their running root mean square."""
+
+    @field_validator("args")
+    @classmethod
+    def _can_be_stored(cls, args: dict[str, Any]) -> dict[str, Any]:
+        try:
+            json.dumps(args)
+        except (TypeError, ValueError):
+            raise ValueError("should hold only numbers, text, booleans, lists and dicts") from None
+        return args
 
 
 class ActorSettings(Section):

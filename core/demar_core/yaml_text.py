@@ -13,7 +13,9 @@ from demar_core.errors import SettingsError
 
 _TAG = "tag:yaml.org,2002:"
 _DIGITS = r"\d+(?:_\d+)*"
-_NUMBER = re.compile(rf"[-+]?(?:(?:{_DIGITS}(?:\.(?:{_DIGITS})?)?|\.{_DIGITS})(?:[eE][-+]?\d+)?|\.inf)$|\.nan$")
+_NUMBER = re.compile(
+    rf"[-+]?(?:(?:{_DIGITS}(?:\.(?:{_DIGITS})?)?|\.{_DIGITS})(?:[eE][-+]?\d+)?|\.inf)$|\.nan$"
+)
 
 
 class _Loader(yaml.SafeLoader):
@@ -21,7 +23,9 @@ class _Loader(yaml.SafeLoader):
         names = set()
         for key, _ in node.value:
             if str(key.value) in names:
-                raise yaml.MarkedYAMLError(problem=f"'{key.value}' is given twice", problem_mark=key.start_mark)
+                raise yaml.MarkedYAMLError(
+                    problem=f"'{key.value}' is given twice", problem_mark=key.start_mark
+                )
             names.add(str(key.value))
         return super().construct_mapping(node, deep)
 
@@ -39,7 +43,9 @@ def _number(loader: _Loader, node: yaml.ScalarNode) -> int | float:
 
 
 _Loader.yaml_implicit_resolvers = {
-    first: [(tag, pattern) for tag, pattern in resolvers if tag.removeprefix(_TAG) in ("bool", "null", "merge")]
+    first: [
+        (tag, pattern) for tag, pattern in resolvers if tag.removeprefix(_TAG) in ("bool", "null", "merge")
+    ]
     for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
 }
 for _side in (_Loader, _Dumper):

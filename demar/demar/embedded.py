@@ -6,16 +6,41 @@ from time import monotonic
 
 import torch
 
+from demar.progress import Display
+from demar.report import write_report
 from demar.stopping import Stopped, StopSignals
 from demar_actor.actor import Actor
-from demar_coordinator.coordinator import Coordinator
+from demar_coordinator.coordinator import Coordinator, Metrics
 from demar_coordinator.results import summarize
 from demar_coordinator.run_folder import RunFolder
 from demar_core.errors import DivergedError, TaskError
 from demar_core.settings import Settings
 from demar_core.task import VectorEnv
+from demar_learner.devices import open_device
+from demar_learner.footprint import check_memory
 from demar_learner.learner import Learner
+from demar_networks.threads import cpu_threads
 from demar_replay.memory import MemoryReplay
+
+
+def train_embedded(env: VectorEnv, settings: Settings, folder: RunFolder, progress: bool) -> list[Metrics]:
+    """Train to the end and return the run's metrics. The report is written however the run ends."""
+    device = open_device(settings.device)
+    check_memory(env.spec, settings, device)
+    display, signals = Display(settings, progress), StopSignals()
+    with cpu_threads(settings.threads):
+        display.say("Starting. The first run on a machine takes half a minute to compile its kernels.")
+        run = EmbeddedRun(env, settings, device, folder)
+        with folder.claim(settings), signals.installed():
+            run.open()
+            try:
+                with display.following(run.coordinator, folder.path):
+                    run.train(signals, display.update)
+            except (Stopped, TaskError, DivergedError):
+                write_report(folder)
+                raise
+            write_report(folder)
+    return run.coordinator.history
 
 
 class EmbeddedRun:

@@ -32,7 +32,9 @@ def resolve(task: str, config: Path | None, explicit: Mapping[str, Any]) -> Sett
 def default_folder(settings: Settings) -> Path:
     """A folder of the experiment's own, so that the same command resumes and another one does not collide."""
     experiment, usual = settings.experiment(), resolve(settings.task, None, {}).experiment()
-    changes = {key: value for key, value in experiment.items() if key == "task" or usual.get(key, ...) != value}
+    changes = {
+        key: value for key, value in experiment.items() if key == "task" or usual.get(key, ...) != value
+    }
     digest = sha256(json.dumps(changes, sort_keys=True).encode()).hexdigest()[:6]
     name = re.sub(r"\W+", "-", settings.task)[-60:].strip("-")
     return Path("runs") / f"{name}-{settings.method}-seed{settings.seed}-{digest}"
@@ -60,6 +62,7 @@ def _nested(flat: dict[str, Any]) -> dict[str, Any]:
             inner = branch.get(parent, {})
             if not isinstance(inner, dict):
                 raise SettingsError(f"{key} cannot be set: {'.'.join(parents[: depth + 1])} is {inner!r}.")
-            branch[parent] = branch = dict(inner)  # a copy, since it may be the caller's
+            branch[parent] = dict(inner)  # a copy, since it may be the caller's
+            branch = branch[parent]
         branch[name] = value
     return nested

@@ -36,7 +36,9 @@ def check_memory(spec: TaskSpec, settings: Settings, device: torch.device) -> No
     agent, _, mixer = value_networks(spec, settings, portable, device)
     ensembles = ((agent.layout, learner.agent_nets, spec.views), (mixer.layout, learner.mixers, 1))
     parameters = sum(layout.size * copies for layout, copies, _ in ensembles)
-    activations = sum(out * copies * lanes for layout, copies, lanes in ensembles for _, out in layout.shapes.values())
+    activations = sum(
+        out * copies * lanes for layout, copies, lanes in ensembles for _, out in layout.shapes.values()
+    )
     rows = episode_rows(spec, settings)
     sampled = learner.batch_size * (rows if agent.recurrent else min(rows, learner.window + 1))
     needs = {

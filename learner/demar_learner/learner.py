@@ -18,6 +18,7 @@ from demar_learner.normalizer import Normalizer
 from demar_learner.sampling import draw_episodes, draw_windows
 from demar_learner.values import Values
 from demar_networks.kernels import kernels_for
+from demar_networks.parameters import split
 
 
 class Learner:
@@ -68,7 +69,9 @@ class Learner:
         if not self.exploration.gives_bonus:
             return np.zeros(len(episodes))
         played_by = np.array([episode.member for episode in episodes]) == np.arange(self._members)[:, None]
-        batch = pack(self.mirror.columns, played_by * firsts, played_by * [episode.steps for episode in episodes])
+        batch = pack(
+            self.mirror.columns, played_by * firsts, played_by * [episode.steps for episode in episodes]
+        )
         is_step = batch.is_step.cpu().numpy()
         episode_of_step = np.searchsorted(firsts, batch.rows[is_step], side="right") - 1
         return np.bincount(episode_of_step, self.exploration.bonus(batch).cpu().numpy()[is_step])
@@ -99,7 +102,9 @@ class Learner:
         learner, share, pools = self._settings.learner, self._settings.replay.success_share, self.mirror.pools
         drawn = np.zeros((self._members, learner.batch_size, 3), np.int64)
         for member in np.flatnonzero(members):
-            drawn[member] = draw_episodes(pools[member].entries, pools[-1].entries, learner.batch_size, share, self._rng)
+            drawn[member] = draw_episodes(
+                pools[member].entries, pools[-1].entries, learner.batch_size, share, self._rng
+            )
         firsts, steps = drawn[..., FIRST], drawn[..., STEPS]
         if not self.values.agent.recurrent:
             firsts, steps = draw_windows(firsts, steps, learner.window, self._rng)
@@ -110,7 +115,7 @@ class Learner:
         if not self.values.weights.isfinite().all():
             raise DivergedError("The weights are not finite.")
         encoder = self.values.agent.encoder
-        tensors = self.values.split(self.values.weights)[0], encoder.shift, encoder.scale
+        tensors = split(self.values.weights, self.values.ensembles)[0], encoder.shift, encoder.scale
         return Weights(*(tensor.cpu().numpy().copy() for tensor in tensors))
 
     def diagnostics(self) -> Diagnostics:

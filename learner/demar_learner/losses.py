@@ -5,7 +5,9 @@ from torch import Tensor
 from demar_learner.batch import step_mean
 
 
-def demar_loss(q_tot: Tensor, targets: Tensor, weight_norms: Tensor, is_step: Tensor, regularizer: float) -> Tensor:
+def demar_loss(
+    q_tot: Tensor, targets: Tensor, weight_norms: Tensor, is_step: Tensor, regularizer: float
+) -> Tensor:
     """[M] squared TD error plus the penalty on generated weights, averaged over steps and mixers.
 
     `q_tot` and `weight_norms` are [M, H, R]; `targets` and `is_step` are [M, R]. Yang et al., 2025.

@@ -131,7 +131,10 @@ class Mirror:
             self._segments += [[int(part[0]), int(part[-1]) + 1] for part in np.split(new[:, NUMBER], cuts)]
         parts = [kept[slice(*np.searchsorted(kept[:, NUMBER], span))] for span in self._segments]
         self._segments = [span for span, part in zip(self._segments, parts, strict=True) if len(part)]
-        pools = {str(i): {"added": pool.added, "entries": pool.entries[:, [NUMBER, STEPS]]} for i, pool in enumerate(self.pools)}
+        pools = {
+            str(i): {"added": pool.added, "entries": pool.entries[:, [NUMBER, STEPS]]}
+            for i, pool in enumerate(self.pools)
+        }
         contents = (partial(self._segment, part) for part in parts if len(part))
         state = {"count": self.count, "segments": list(self._segments), "pools": pools}
         return state, dict(zip(map(_segment_name, self._segments), contents, strict=True))

@@ -32,7 +32,9 @@ class Normalizer:
     """Keeps the encoders that ask for it, and `reward_factor`, in step with the episodes seen."""
 
     def __init__(self, obs: Encoder, state: Encoder, normalize_rewards: bool) -> None:
-        self._encoders = {name: encoder for name, encoder in (("obs", obs), ("state", state)) if encoder.normalizes}
+        self._encoders = {
+            name: encoder for name, encoder in (("obs", obs), ("state", state)) if encoder.normalizes
+        }
         self._moments = {name: Moments(encoder.size) for name, encoder in self._encoders.items()}
         if normalize_rewards:
             self._moments["rewards"] = Moments(1)

@@ -3,12 +3,14 @@
 `torch.optim` would clip and step members one by one, and could not leave one out.
 """
 
+from itertools import chain
+
 import numpy as np
 import torch
 from torch import Tensor
 
 from demar_core.arrays import Array, State
-from demar_networks.parameters import Layer, Layers, Layout
+from demar_networks.parameters import Ensembles, Layer, Layers, split
 
 _ADAM = (0.9, 0.999, 1e-8)  # decay of the mean, decay of the square, epsilon
 _RMSPROP = (0.0, 0.99, 1e-5)  # PyMARL's values
@@ -21,9 +23,30 @@ class Optimizer:
         self.steps = np.zeros(len(weights), np.int64)
         self._mean, self._square = torch.zeros_like(weights), torch.zeros_like(weights)
         self._is_adam, self._learning_rate, self._max_norm = kind == "adam", learning_rate, max_norm
+        self._leaves: list[Tensor] = []
+        self._slopes: list[Tensor] = []
+
+    def trainable(self, ensembles: Ensembles) -> list[Layers]:
+        """Each ensemble's layers: views of the weights that `differentiate` takes gradients for."""
+        trainable = []
+        parts = zip(ensembles, split(self.weights, ensembles), split(self.gradient, ensembles), strict=True)
+        for (layout, _), weights, gradient in parts:
+            layers = {
+                name: Layer(*(tensor.detach().requires_grad_() for tensor in layer))
+                for name, layer in layout.layers(weights).items()
+            }
+            self._leaves += chain(*layers.values())
+            self._slopes += chain(*layout.layers(gradient).values())
+            trainable.append(layers)
+        return trainable
+
+    def differentiate(self, loss: Tensor) -> Tensor:
+        """Fill `gradient` from a scalar loss. Returns each member's gradient norm, [M]."""
+        torch._foreach_copy_(self._slopes, torch.autograd.grad(loss, self._leaves))
+        return self.gradient.norm(dim=1)
 
     def step(self, norms: Array, active: Array) -> None:
-        """Step the `active` [M] members along their gradients, whose `norms` [M] are given, and clear them."""
+        """Step the `active` [M] members along their gradients, whose `norms` [M] are given. Uses them up."""
         mean_decay, square_decay, epsilon = _ADAM if self._is_adam else _RMSPROP
         self.steps += active
         taken = np.maximum(self.steps, 1)
@@ -43,10 +66,11 @@ class Optimizer:
         self._square.lerp_(gradient.square_(), square_rate)
         direction = torch.div(self._mean, torch.sqrt(self._square, out=gradient).add_(floor), out=gradient)
         self.weights.addcmul_(direction, step_size, value=-1)
-        gradient.zero_()
 
     def state(self) -> State:
-        return {name: tensor.cpu().numpy() for name, tensor in self._tensors().items()} | {"steps": self.steps}
+        return {name: tensor.cpu().numpy() for name, tensor in self._tensors().items()} | {
+            "steps": self.steps
+        }
 
     def restore(self, state: State) -> None:
         self.steps[:] = state["steps"]
@@ -55,12 +79,3 @@ class Optimizer:
 
     def _tensors(self) -> dict[str, Tensor]:
         return {"weights": self.weights, "mean": self._mean, "square": self._square}
-
-
-def trainable(layout: Layout, weights: Tensor, gradient: Tensor) -> Layers:
-    """Layers over `weights` [M, K, P] whose gradients accumulate in `gradient`, of the same shape."""
-    layers = layout.layers(weights)
-    for name, slopes in layout.layers(gradient).items():
-        layers[name] = Layer(*(tensor.detach().requires_grad_() for tensor in layers[name]))
-        layers[name].weight.grad, layers[name].bias.grad = slopes
-    return layers

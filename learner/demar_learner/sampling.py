@@ -5,8 +5,10 @@ import numpy as np
 from demar_core.arrays import Array
 
 
-def draw_episodes(own: Array, successes: Array, size: int, success_share: float, rng: np.random.Generator) -> Array:
-    """`size` pool entries with replacement: the share from `successes` if there are any, the rest from `own`."""
+def draw_episodes(
+    own: Array, successes: Array, size: int, success_share: float, rng: np.random.Generator
+) -> Array:
+    """`size` pool entries with replacement: the share from `successes`, if any, and the rest from `own`."""
     shared = round(size * success_share) if len(successes) else 0
     picks = rng.random(size)
     return np.concatenate(

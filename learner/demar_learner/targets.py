@@ -19,7 +19,13 @@ def max_min_values(targets: Tensor, legal: Tensor) -> Tensor:
 
 
 def lambda_returns(
-    rewards: Tensor, values: Tensor, terminal: Tensor, is_step: Tensor, gamma: float, td_lambda: float, longest: int
+    rewards: Tensor,
+    values: Tensor,
+    terminal: Tensor,
+    is_step: Tensor,
+    gamma: float,
+    td_lambda: float,
+    longest: int,
 ) -> Tensor:
     """G_t = r_t + gamma (1 - terminal_t) ((1 - lambda) V_t+1 + lambda G_t+1), all [M, R].
 

@@ -11,12 +11,13 @@ from demar_core.task import TaskSpec
 from demar_learner.batch import Batch, step_mean
 from demar_learner.losses import demar_loss
 from demar_learner.mixers import Mixer, QmixMixer, VdnMixer
-from demar_learner.optimizer import Optimizer, trainable
+from demar_learner.optimizer import Optimizer
 from demar_learner.sampling import draw_subsets
 from demar_learner.targets import double_q_values, lambda_returns, max_min_values
 from demar_networks.agents import AgentNetwork
 from demar_networks.inputs import Encoder
 from demar_networks.kernels import Kernels
+from demar_networks.parameters import split
 
 
 def value_networks(
@@ -34,32 +35,33 @@ class Values:
     """A member's parameters are one row: its K agent networks, then its H mixers."""
 
     def __init__(
-        self, spec: TaskSpec, settings: Settings, kernels: Kernels, device: torch.device, rng: np.random.Generator
+        self,
+        spec: TaskSpec,
+        settings: Settings,
+        kernels: Kernels,
+        device: torch.device,
+        rng: np.random.Generator,
     ) -> None:
         self._settings = learner = settings.learner
         self._rng, self._device, members = rng, device, settings.population.size
         self.agent, self.state_encoder, self.mixer = value_networks(spec, settings, kernels, device)
-        self._ensembles = ((self.agent.layout, learner.agent_nets), (self.mixer.layout, learner.mixers))
+        self.ensembles = ((self.agent.layout, learner.agent_nets), (self.mixer.layout, learner.mixers))
 
-        initial = [layout.initial(members, copies, rng).reshape(members, -1) for layout, copies in self._ensembles]
+        initial = [
+            layout.initial(members, copies, rng).reshape(members, -1) for layout, copies in self.ensembles
+        ]
         self.weights = torch.as_tensor(np.concatenate(initial, 1), device=device)
         self.target = self.weights.clone()
-        self.optimizer = Optimizer(self.weights, learner.optimizer, learner.learning_rate, learner.max_grad_norm)
-        (agents, mixers), (agent_slopes, mixer_slopes) = self.split(self.weights), self.split(self.optimizer.gradient)
-        self.agent_layers = trainable(self.agent.layout, agents, agent_slopes)
-        self.mixer_layers = trainable(self.mixer.layout, mixers, mixer_slopes)
-        self._targets = self.split(self.target)
+        self.optimizer = Optimizer(
+            self.weights, learner.optimizer, learner.learning_rate, learner.max_grad_norm
+        )
+        self.agent_layers, self.mixer_layers = self.optimizer.trainable(self.ensembles)
+        self._targets = split(self.target, self.ensembles)
         self._members = torch.arange(members, device=device)[:, None]
 
-    def split(self, rows: Tensor) -> list[Tensor]:
-        """Views [M, K, ·] and [M, H, ·] of the agent networks and mixers in `rows` [M, P]."""
-        parts = rows.split([layout.size * copies for layout, copies in self._ensembles], 1)
-        return [
-            part.unflatten(1, (copies, layout.size))
-            for part, (layout, copies) in zip(parts, self._ensembles, strict=True)
-        ]
-
-    def loss(self, batch: Batch, rewards: Tensor, agent_subset: Array, mixer_subset: Array) -> tuple[Tensor, Tensor]:
+    def loss(
+        self, batch: Batch, rewards: Tensor, agent_subset: Array, mixer_subset: Array
+    ) -> tuple[Tensor, Tensor]:
         """Each member's loss and mean Q_tot, [M]. The subsets are [M, N_K] and [M, N_H]."""
         settings = self._settings
         inputs = self.agent.inputs(batch["obs"], batch.last_actions)
@@ -72,7 +74,7 @@ class Values:
             agents, mixers = (
                 layout.layers(ensemble[self._members, torch.as_tensor(subset, device=self._device)])
                 for (layout, _), ensemble, subset in zip(
-                    self._ensembles, self._targets, (agent_subset, mixer_subset), strict=True
+                    self.ensembles, self._targets, (agent_subset, mixer_subset), strict=True
                 )
             )
             q_target = self.agent(agents, inputs, batch.sequences)[0]
@@ -97,8 +99,8 @@ class Values:
             draw_subsets(members, settings.agent_nets, settings.agent_subset, self._rng),
             draw_subsets(members, settings.mixers, settings.mixer_subset, self._rng),
         )
-        loss.sum().backward()
-        figures = torch.stack([loss.detach(), q_tot, self.optimizer.gradient.norm(dim=1)]).cpu().numpy()
+        norms = self.optimizer.differentiate(loss.sum())
+        figures = torch.stack([loss.detach(), q_tot, norms]).cpu().numpy()
         if not np.isfinite(figures).all():
             raise DivergedError("The loss or its gradient is not finite.")
         self.optimizer.step(figures[2], active)

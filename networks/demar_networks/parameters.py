@@ -1,5 +1,6 @@
 """Layers as views into one flat tensor, with members and ensembles as leading dimensions."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -46,3 +47,16 @@ class Layout:
             name: Layer(next(pieces).view(*flat.shape[:2], *shape), next(pieces))
             for name, shape in self.shapes.items()
         }
+
+
+Ensembles = Sequence[tuple[Layout, int]]
+"""What one member's row of parameters holds, in order: each kind of network, and how many copies of it."""
+
+
+def split(rows: Tensor, ensembles: Ensembles) -> list[Tensor]:
+    """A view [M, copies, P] of each ensemble in `rows` [M, ·]."""
+    parts = rows.split([layout.size * copies for layout, copies in ensembles], 1)
+    return [
+        part.unflatten(1, (copies, layout.size))
+        for part, (layout, copies) in zip(parts, ensembles, strict=True)
+    ]

@@ -44,7 +44,9 @@ class Exploration:
         rng: np.random.Generator,
     ) -> None:
         population, members = settings.population, settings.population.size
-        discrete = spec.discrete_states if settings.env.discrete_states is None else settings.env.discrete_states
+        discrete = (
+            spec.discrete_states if settings.env.discrete_states is None else settings.env.discrete_states
+        )
         self.visits = Visits(spec, members, device) if discrete else None
         self._statistics: dict[str, Statistic] = {}
         self._terms: list[tuple[float, Callable[[Batch], Tensor]]] = []

@@ -11,7 +11,7 @@ from demar_core.episode import Episode
 from demar_core.task import TaskSpec
 from demar_learner.batch import Batch
 from demar_learner.exploration.reservoir import Reservoir
-from demar_learner.optimizer import Optimizer, trainable
+from demar_learner.optimizer import Optimizer
 from demar_networks.inputs import Encoder
 from demar_networks.kernels import Kernels
 from demar_networks.parameters import Layout
@@ -27,7 +27,12 @@ class MixtureNetwork:
     """
 
     def __init__(
-        self, spec: TaskSpec, encoder: Encoder, kernels: Kernels, device: torch.device, rng: np.random.Generator
+        self,
+        spec: TaskSpec,
+        encoder: Encoder,
+        kernels: Kernels,
+        device: torch.device,
+        rng: np.random.Generator,
     ) -> None:
         self._encoder, self._kernels, self._rng = encoder, kernels, rng
         self._reservoir = Reservoir(_RESERVOIR, device, rng)
@@ -41,7 +46,7 @@ class MixtureNetwork:
         )
         weights = torch.as_tensor(layout.initial(1, 1, rng)[0], device=device)
         self._optimizer = Optimizer(weights, "adam", _LEARNING_RATE, _MAX_NORM)
-        self._layers = trainable(layout, weights[None], self._optimizer.gradient[None])
+        (self._layers,) = self._optimizer.trainable([(layout, 1)])
         # Row j's one-hot inputs: the action of each agent before j, and "to choose now" for j itself.
         self._offsets = (actions + 1) * torch.arange(agents, device=device)
         self._is_earlier = self._offsets < self._offsets[:, None]
@@ -55,15 +60,16 @@ class MixtureNetwork:
         hot = torch.where(self._is_earlier, (actions + self._offsets)[:, None], self._own_turn)
         hidden = linear(hidden.repeat_interleave(agents, 2), layers["chosen"], True, hot.view(1, -1, agents))
         logits = torch.where(legal, linear(hidden, layers["head"]).view(legal.shape), -torch.inf)
-        return (logits.gather(2, actions[..., None])[..., 0] - logits.logsumexp(2))
+        return logits.gather(2, actions[..., None])[..., 0] - logits.logsumexp(2)
 
     def record(self, episode: Episode, columns: dict[str, Array]) -> dict[str, Array]:
         """Add the episode to the sample of the whole run, and take one gradient step on that sample."""
         sample = self._reservoir
         sample.add(obs=episode.obs[:-1], legal=episode.legal[:-1], actions=episode.actions)
         rows = torch.as_tensor(self._rng.integers(len(sample), size=_BATCH), device=self._offsets.device)
-        (-self.log_probabilities(*(sample[name][rows] for name in ("obs", "legal", "actions"))).mean()).backward()
-        self._optimizer.step(self._optimizer.gradient.norm(dim=1).cpu().numpy(), np.ones(1, np.bool_))
+        logs = self.log_probabilities(*(sample[name][rows] for name in ("obs", "legal", "actions")))
+        norms = self._optimizer.differentiate(-logs.mean())
+        self._optimizer.step(norms.cpu().numpy(), np.ones(1, np.bool_))
         return {}
 
     @torch.no_grad()

@@ -44,7 +44,9 @@ class Neighbours:
         bonus = torch.zeros_like(batch["rewards"])
         for member, own in samples.items():
             bonus[member] = neighbour_bonus(queries[member], own)
-            if others := [states[:: len(samples) - 1] for other, states in samples.items() if other != member]:
+            if others := [
+                states[:: len(samples) - 1] for other, states in samples.items() if other != member
+            ]:
                 bonus[member] += neighbour_bonus(queries[member], torch.cat(others))
         return bonus
 

@@ -33,8 +33,13 @@ class Reservoir:
             self._columns[name][list(winners)] = chosen
 
     def state(self) -> State:
-        return {"seen": self._seen, "columns": {name: rows.cpu().numpy() for name, rows in self._columns.items()}}
+        return {
+            "seen": self._seen,
+            "columns": {name: rows.cpu().numpy() for name, rows in self._columns.items()},
+        }
 
     def restore(self, state: State) -> None:
         self._seen = state["seen"]
-        self._columns = {name: torch.tensor(rows, device=self._device) for name, rows in state["columns"].items()}
+        self._columns = {
+            name: torch.tensor(rows, device=self._device) for name, rows in state["columns"].items()
+        }

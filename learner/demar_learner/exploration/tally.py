@@ -28,7 +28,9 @@ class Tally:
         digests = (blake2b(data[at : at + size], digest_size=8).digest() for at in range(0, len(data), size))
         ids = np.array([known.setdefault(digest, len(known)) for digest in digests], np.int32)
         if len(known) > len(self._counts):
-            self._counts = torch.cat([self._counts, self._counts.new_zeros((len(known), self._counts.shape[1]))])
+            self._counts = torch.cat(
+                [self._counts, self._counts.new_zeros((len(known), self._counts.shape[1]))]
+            )
         return ids
 
     def add(self, ids: Array, counter: int = 0) -> None:

@@ -25,7 +25,9 @@ def state_bonus(counts: Tensor, totals: Tensor) -> Tensor:
         return bonus
     others = 1 - torch.eye(members, device=counts.device)
     shares = others / (totals.clamp(min=1) * (members - 1))
-    return bonus - ((counts * shares[:, None]).sum(2) + 1 / (1 + (others * totals).sum(1, keepdim=True))).log()
+    return (
+        bonus - ((counts * shares[:, None]).sum(2) + 1 / (1 + (others * totals).sum(1, keepdim=True))).log()
+    )
 
 
 class Visits:

@@ -18,7 +18,9 @@ def linear(x: Tensor, layer: Layer, relu: bool = False, hot: Tensor | None = Non
     return y.relu() if relu else y
 
 
-def gru(x: Tensor, inputs: Layer, recurrent: Layer, sequences: Sequences, initial: Tensor | None = None) -> Tensor:
+def gru(
+    x: Tensor, inputs: Layer, recurrent: Layer, sequences: Sequences, initial: Tensor | None = None
+) -> Tensor:
     members, copies, rows, width = x.shape
     # [M, T * B * V] rows in time order. Steps past a sequence's end go to one spare row, which is dropped.
     steps = np.arange(sequences.lengths.max())[:, None, None]
@@ -35,7 +37,9 @@ def gru(x: Tensor, inputs: Layer, recurrent: Layer, sequences: Sequences, initia
         new = torch.tanh(new_x + torch.sigmoid(reset_x + reset_h) * new_h)
         hidden = torch.lerp(new, hidden, torch.sigmoid(keep_x + keep_h))
         states.append(hidden)
-    return x.new_zeros((members, copies, rows + 1, width)).scatter(2, order, torch.cat(states, 2))[:, :, :rows]
+    return x.new_zeros((members, copies, rows + 1, width)).scatter(2, order, torch.cat(states, 2))[
+        :, :, :rows
+    ]
 
 
 def mix(q: Tensor, w1: Tensor, b1: Tensor, w2: Tensor, b2: Tensor) -> tuple[Tensor, Tensor]:

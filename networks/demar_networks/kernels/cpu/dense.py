@@ -113,10 +113,16 @@ def _backward_task(
         for r in range(size):
             for j in range(hot.shape[2]):
                 if hot[m, first + r, j] >= 0:
-                    add(row(partial, piece, m, k, inputs + hot[m, first + r, j]), ahead(slope, r * outputs), outputs)
+                    add(
+                        row(partial, piece, m, k, inputs + hot[m, first + r, j]),
+                        ahead(slope, r * outputs),
+                        outputs,
+                    )
         if dx.shape[2]:
             target = row(dx, m, k, first)
-            multiply(target, row(zeros, 0), 0, slope, outputs, 1, row(back, 0), size, outputs, inputs, NO_FLOOR)
+            multiply(
+                target, row(zeros, 0), 0, slope, outputs, 1, row(back, 0), size, outputs, inputs, NO_FLOOR
+            )
 
 
 @kernel(FLOATS[4], FLOATS[4], FLOATS[3], FLOATS[4], _HOT, types.boolean, types.int64)

@@ -116,7 +116,10 @@ def _backward_task(task: int, tensors: Any, count: int) -> None:
         db2[m, k, r, 0] = slope + penalty * _sign(b2[m, k, r, 0])
         for agent in range(q.shape[2]):
             value = q[m, r, agent]
-            weights, dweights = ahead(row(w1, m, k, r), agent * width), ahead(row(dw1, m, k, r), agent * width)
+            weights, dweights = (
+                ahead(row(w1, m, k, r), agent * width),
+                ahead(row(dw1, m, k, r), agent * width),
+            )
             dq[m, k, r, agent] = _dot_abs(weights, dunits, width)
             for i in range(width):
                 dweights[i] = _sign(weights[i]) * (value * dunits[i] + penalty)

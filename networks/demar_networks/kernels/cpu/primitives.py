@@ -62,7 +62,9 @@ def row(_: Any, array: Any, *indices: Any) -> Any:
         fields = context.make_array(array)(context, builder, values[0])
         offset = context.get_constant(types.intp, 0)
         strides = cgutils.unpack_tuple(builder, fields.strides)
-        for index, kind, stride in zip(cgutils.unpack_tuple(builder, values[1]), indices, strides, strict=False):
+        for index, kind, stride in zip(
+            cgutils.unpack_tuple(builder, values[1]), indices, strides, strict=False
+        ):
             offset = builder.add(offset, builder.mul(context.cast(builder, index, kind, types.intp), stride))
         return cgutils.pointer_add(builder, fields.data, offset)
 

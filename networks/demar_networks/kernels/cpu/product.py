@@ -45,7 +45,9 @@ def _tile(vectors: int, ragged: bool) -> Any:
             return builder.bitcast(builder.gep(pointer, [offset]), vector.as_pointer())
 
         lanes = ir.VectorType(index, _LANES)(list(range(_LANES)))
-        mask = builder.icmp_signed("<", lanes, spread(builder.trunc(width, index) if ragged else index(_LANES)))
+        mask = builder.icmp_signed(
+            "<", lanes, spread(builder.trunc(width, index) if ragged else index(_LANES))
+        )
 
         def load(address: Any) -> Any:
             return call(f"llvm.masked.load.{suffix}.p0", vector, address, index(4), mask, vector(None))
@@ -55,7 +57,10 @@ def _tile(vectors: int, ragged: bool) -> Any:
         lines = [rows.type(line) for line in range(_TILE_ROWS)]
         lines = [builder.select(builder.icmp_signed("<", line, rows), line, last) for line in lines]
         sums = [
-            [cgutils.alloca_once_value(builder, load(at(start, line, start_stride, part))) for part in range(vectors)]
+            [
+                cgutils.alloca_once_value(builder, load(at(start, line, start_stride, part)))
+                for part in range(vectors)
+            ]
             for line in lines
         ]
         with cgutils.for_range(builder, depth) as loop:
@@ -64,7 +69,9 @@ def _tile(vectors: int, ragged: bool) -> Any:
             for line, line_sums in zip(lines, sums, strict=True):
                 left = spread(builder.load(builder.gep(column, [builder.mul(line, a_row)])))
                 for factor, total in zip(right, line_sums, strict=True):
-                    builder.store(call(f"llvm.fmuladd.{suffix}", vector, left, factor, builder.load(total)), total)
+                    builder.store(
+                        call(f"llvm.fmuladd.{suffix}", vector, left, factor, builder.load(total)), total
+                    )
         lowest = spread(floor)
         for line, line_sums in zip(lines, sums, strict=True):
             for part, total in enumerate(line_sums):
@@ -109,7 +116,11 @@ def multiply(
         width = columns - column
         for first in range(0, rows, _TILE_ROWS):
             tile = (
-                *(ahead(out, first * columns + column), ahead(start, first * start_stride + column), start_stride),
+                *(
+                    ahead(out, first * columns + column),
+                    ahead(start, first * start_stride + column),
+                    start_stride,
+                ),
                 *(ahead(a, first * a_row), a_row, a_depth, ahead(b, column), columns),
                 *(rows - first, depth, width, floor),
             )
@@ -122,9 +133,16 @@ def multiply(
 
 @inner
 def add_gradients(
-    weight: Pointer, bias: Pointer, x: Pointer, x_stride: int, dy: Pointer, rows: int, inputs: int, outputs: int
+    weight: Pointer,
+    bias: Pointer,
+    x: Pointer,
+    x_stride: int,
+    dy: Pointer,
+    rows: int,
+    inputs: int,
+    outputs: int,
 ) -> None:
-    """Add a layer's gradients, x.T @ dy and dy's column sums, for `x` [rows, inputs] and `dy` [rows, outputs]."""
+    """Add x.T @ dy and dy's column sums, for `x` [rows, inputs] and `dy` [rows, outputs]."""
     multiply(weight, weight, outputs, x, np.int64(1), x_stride, dy, inputs, rows, outputs, NO_FLOOR)
     for line in range(rows):
         source = ahead(dy, line * outputs)

@@ -35,7 +35,9 @@ _INTEGERS = types.Array(types.int64, 2, "A")
 _SEQUENCES = (_INTEGERS, _INTEGERS, types.int64)
 
 
-def gru(x: Tensor, inputs: Layer, recurrent: Layer, sequences: Sequences, initial: Tensor | None = None) -> Tensor:
+def gru(
+    x: Tensor, inputs: Layer, recurrent: Layer, sequences: Sequences, initial: Tensor | None = None
+) -> Tensor:
     if initial is None:
         initial = torch.zeros((*x.shape[:2], sequences.starts.shape[1] * sequences.lanes, x.shape[3]))
     tensors = (x.contiguous(), initial.contiguous(), *inputs, *recurrent)
@@ -67,9 +69,14 @@ class _Scan(torch.autograd.Function):
         saved, sequences = ctx.saved_tensors, ctx.sequences
         members, copies, lanes, width = saved[1].shape
         dx = torch.empty_like(saved[0])
-        partial = torch.empty((pieces(members * copies, lanes, _LEAST_LANES), members, copies, 2 * width + 2, 3 * width))
+        partial = torch.empty(
+            (pieces(members * copies, lanes, _LEAST_LANES), members, copies, 2 * width + 2, 3 * width)
+        )
         _backward(
-            *arrays(*saved, dhidden.contiguous(), dx, partial), sequences.starts, sequences.lengths, sequences.lanes
+            *arrays(*saved, dhidden.contiguous(), dx, partial),
+            sequences.starts,
+            sequences.lengths,
+            sequences.lanes,
         )
         total = partial.sum(0) if len(partial) > 1 else partial[0]
         input_weight, input_bias, recurrent_weight, recurrent_bias = total.split([width, 1, width, 1], 2)
@@ -117,7 +124,9 @@ def _step(state: Pointer, gates: Pointer, from_x: Pointer, from_h: Pointer, widt
 
 
 @inlined
-def _step_back(dstate: Pointer, dfrom_x: Pointer, dfrom_h: Pointer, gates: Pointer, before: Pointer, width: int) -> None:
+def _step_back(
+    dstate: Pointer, dfrom_x: Pointer, dfrom_h: Pointer, gates: Pointer, before: Pointer, width: int
+) -> None:
     """The slopes of one lane's two products. `dstate` becomes the part that bypasses them."""
     keep, new, new_h = ahead(gates, width), ahead(gates, 2 * width), ahead(gates, 3 * width)
     dkeep, dnew, dnew_h = ahead(dfrom_x, width), ahead(dfrom_x, 2 * width), ahead(dfrom_h, 2 * width)
@@ -174,9 +183,15 @@ def _backward_task(task: int, tensors: Any, starts: Array, lengths: Array, lanes
     sums = row(partial, piece, m, k)
     for i in range((2 * width + 2) * wide):
         sums[i] = ZERO
-    back = (transposed(row(input_weight, m, k), width, wide), transposed(row(recurrent_weight, m, k), width, wide))
+    back = (
+        transposed(row(input_weight, m, k), width, wide),
+        transposed(row(recurrent_weight, m, k), width, wide),
+    )
     # Index 0 is the input's side and 1 the state's.
-    sources, dsources = np.empty((2, len(firsts), width), np.float32), np.zeros((2, len(firsts), width), np.float32)
+    sources, dsources = (
+        np.empty((2, len(firsts), width), np.float32),
+        np.zeros((2, len(firsts), width), np.float32),
+    )
     slopes = np.empty((2, len(firsts), wide), np.float32)
     for t in range(len(running) - 1, -1, -1):
         size = running[t]
@@ -186,13 +201,21 @@ def _backward_task(task: int, tensors: Any, starts: Array, lengths: Array, lanes
             copy(row(sources, 0, i), row(x, m, k, r), width)
             copy(row(sources, 1, i), before, width)
             add(row(dsources, 1, i), row(dhidden, m, k, r), width)
-            _step_back(row(dsources, 1, i), row(slopes, 0, i), row(slopes, 1, i), row(gates, m, k, r), before, width)
+            _step_back(
+                row(dsources, 1, i), row(slopes, 0, i), row(slopes, 1, i), row(gates, m, k, r), before, width
+            )
         dinputs = row(dsources, 0)
         for i in range(size * width):
             dinputs[i] = ZERO
         for side in range(2):
-            dweight, slope, out = ahead(sums, side * (width + 1) * wide), row(slopes, side), row(dsources, side)
-            add_gradients(dweight, ahead(dweight, width * wide), row(sources, side), width, slope, size, width, wide)
+            dweight, slope, out = (
+                ahead(sums, side * (width + 1) * wide),
+                row(slopes, side),
+                row(dsources, side),
+            )
+            add_gradients(
+                dweight, ahead(dweight, width * wide), row(sources, side), width, slope, size, width, wide
+            )
             multiply(out, out, width, slope, wide, 1, row(back[side], 0), size, wide, width, NO_FLOOR)
         for i in range(size):
             copy(row(dx, m, k, firsts[i] + t * lanes), row(dsources, 0, i), width)

@@ -1,0 +1,3 @@
+from demar.cli import main
+
+main()

@@ -1,0 +1,61 @@
+"""Live progress on standard error: a line per evaluation and, in a terminal, a bar."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
+
+from demar_coordinator.coordinator import Coordinator, Metrics
+from demar_core.settings import Settings
+
+_FORMATS = {"return": ".4g", "success": ".0%", "q_tot": ".4g", "loss": ".3g", "states_visited": ","}
+
+
+def describe(row: Metrics) -> str:
+    """A row of metrics in one line."""
+    figures = [f"{name} {row[name]:{form}}" for name, form in _FORMATS.items() if row.get(name) is not None]
+    return f"step {row['step']:,} ({row['seconds']:.0f} s): {', '.join(figures)}"
+
+
+class Display:
+    def __init__(self, settings: Settings, shown: bool) -> None:
+        self._settings = settings
+        # Without markup, brackets and colons in users' paths stay text.
+        self._console = Console(stderr=True, quiet=not shown, markup=False, emoji=False, highlight=False)
+        self._bar = Progress(
+            BarColumn(),
+            TextColumn("{task.completed:,.0f} of {task.total:,.0f} steps,"),
+            TimeRemainingColumn(),
+            console=self._console,
+            transient=True,
+            refresh_per_second=4,
+            redirect_stdout=False,
+            redirect_stderr=False,
+            disable=not (shown and self._console.is_terminal),
+        )
+        self._task = self._bar.add_task("", total=settings.steps)
+        self._rows_shown = 0
+
+    def say(self, text: str) -> None:
+        self._console.print(text, soft_wrap=True)
+
+    @contextmanager
+    def following(self, coordinator: Coordinator, folder: Path) -> Iterator[None]:
+        settings, step = self._settings, coordinator.step
+        teams = f"{settings.population.size} teams" if settings.population.size > 1 else "one team"
+        self.say(
+            f"{f'Resuming at step {step:,}' if step else 'Training'}: {teams} on {settings.task}, "
+            f"method {settings.method}, explore {settings.explore}, in {folder}"
+        )
+        self._rows_shown = len(coordinator.history)
+        self._bar.reset(self._task, completed=step)
+        with self._bar:
+            yield
+
+    def update(self, coordinator: Coordinator) -> None:
+        self._bar.update(self._task, completed=min(coordinator.step, self._settings.steps))
+        for row in coordinator.history[self._rows_shown :]:
+            self.say(describe(row))
+        self._rows_shown = len(coordinator.history)
