@@ -77,8 +77,8 @@ class EmbeddedRun:
             self._save()
         except DivergedError as error:
             raise DivergedError(
-                f"Training diverged at step {self.coordinator.step:,}. {error} The last good checkpoint, from "
-                f"step {self._saved_step:,}, is intact. Try a lower learner.learning_rate, a higher "
+                f"Training diverged at step {self.coordinator.step:,}. {error} The last good checkpoint, "
+                f"from step {self._saved_step:,}, is intact. Try a lower learner.learning_rate, a higher "
                 "learner.regularizer, env.normalize_rewards=true or env.normalize_observations=true."
             ) from None
 

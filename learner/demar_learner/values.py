@@ -50,7 +50,7 @@ class Values:
         initial = [
             layout.initial(members, copies, rng).reshape(members, -1) for layout, copies in self.ensembles
         ]
-        self.weights = torch.as_tensor(np.concatenate(initial, 1), device=device)
+        self.weights = torch.tensor(np.concatenate(initial, 1), device=device)
         self.target = self.weights.clone()
         self.optimizer = Optimizer(
             self.weights, learner.optimizer, learner.learning_rate, learner.max_grad_norm

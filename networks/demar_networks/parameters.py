@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -22,27 +23,35 @@ class Layer(NamedTuple):
 Layers = dict[str, Layer]
 
 
+_CACHE_LINE = 16  # floats; products are a third slower on weights that straddle lines
+
+
 @dataclass(frozen=True)
 class Layout:
-    """The order of one network's layers in its flat parameter vector: each weight, then its bias."""
+    """One network's flat parameter vector: each weight, then its bias, each padded to whole cache lines."""
 
     shapes: dict[str, tuple[int, int]]
     """Inputs and outputs by layer name."""
 
+    @cached_property
+    def _pieces(self) -> list[int]:
+        """The size of each weight and bias, followed by that of its padding."""
+        sizes = [size for inputs, outputs in self.shapes.values() for size in (inputs * outputs, outputs)]
+        return [piece for size in sizes for piece in (size, -size % _CACHE_LINE)]
+
     @property
     def size(self) -> int:
-        return sum((inputs + 1) * outputs for inputs, outputs in self.shapes.values())
+        return sum(self._pieces)
 
     def initial(self, members: int, copies: int, rng: np.random.Generator) -> Array:
-        """[M, K, P] independent draws from PyTorch's default, U(±1/√inputs)."""
-        inputs, outputs = np.array(list(self.shapes.values()), np.int64).reshape(-1, 2).T
-        bounds = np.repeat(1 / np.sqrt(inputs), (inputs + 1) * outputs).astype(np.float32)
-        return (2 * rng.random((members, copies, self.size), np.float32) - 1) * bounds
+        """[M, K, P] independent draws from PyTorch's default, U(±1/√inputs). Padding is zero."""
+        bounds = [bound for inputs, _ in self.shapes.values() for bound in (inputs**-0.5, 0) * 2]
+        draws = 2 * rng.random((members, copies, self.size), np.float32) - 1
+        return draws * np.repeat(np.array(bounds, np.float32), self._pieces)
 
     def layers(self, flat: Tensor) -> Layers:
         """Views of `flat` [M, K, P]."""
-        sizes = [size for inputs, outputs in self.shapes.values() for size in (inputs * outputs, outputs)]
-        pieces = iter(flat.split_with_sizes(sizes, -1))
+        pieces = iter(flat.split_with_sizes(self._pieces, -1)[::2])
         return {
             name: Layer(next(pieces).view(*flat.shape[:2], *shape), next(pieces))
             for name, shape in self.shapes.items()

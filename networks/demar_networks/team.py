@@ -23,7 +23,7 @@ class Teams:
     def begin(self, weights: Weights, members: Array) -> None:
         """Start an episode in each slot; `members` [E] says who plays it."""
         playing, member_of_slot = np.unique(members, return_inverse=True)
-        self._layers = self._network.layout.layers(torch.from_numpy(weights.agents[playing]))
+        self._layers = self._network.layout.layers(torch.tensor(weights.agents[playing]))
         self._network.encoder.shift = torch.tensor(weights.shift)
         self._network.encoder.scale = torch.tensor(weights.scale)
 

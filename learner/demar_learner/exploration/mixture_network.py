@@ -44,7 +44,7 @@ class MixtureNetwork:
                 "head": (_WIDTH, actions),
             }
         )
-        weights = torch.as_tensor(layout.initial(1, 1, rng)[0], device=device)
+        weights = torch.tensor(layout.initial(1, 1, rng)[0], device=device)
         self._optimizer = Optimizer(weights, "adam", _LEARNING_RATE, _MAX_NORM)
         (self._layers,) = self._optimizer.trainable([(layout, 1)])
         # Row j's one-hot inputs: the action of each agent before j, and "to choose now" for j itself.

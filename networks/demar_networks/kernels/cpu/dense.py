@@ -19,6 +19,7 @@ from demar_networks.kernels.cpu.primitives import (
     kernel,
     pieces,
     row,
+    scratch,
     task_of,
 )
 from demar_networks.kernels.cpu.product import NO_FLOOR, add_gradients, multiply, transposed
@@ -98,7 +99,7 @@ def _backward_task(
     for i in range(partial.shape[3] * outputs):
         dweight[i] = ZERO
     back = transposed(row(weight, m, k), inputs if dx.shape[2] else 0, outputs)
-    zeros, passed = np.zeros(inputs, np.float32), np.empty(_BLOCK * outputs, np.float32)
+    zeros, passed = scratch((inputs,)), scratch((_BLOCK * outputs,))
     end = rows * (piece + 1) // count
     for first in range(rows * piece // count, end, _BLOCK):
         size = min(_BLOCK, end - first)

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 import torch
 from numba import prange, types
 from torch import Tensor
@@ -22,6 +21,7 @@ from demar_networks.kernels.cpu.primitives import (
     kernel,
     pieces,
     row,
+    scratch,
     task_of,
 )
 
@@ -101,7 +101,7 @@ def _backward_task(task: int, tensors: Any, count: int) -> None:
     q, w1, b1, w2, b2, hidden, dtotal, dnorm, dq, dw1, db1, dw2, db2 = tensors
     _, copies, rows, width = b1.shape
     m, k, piece = task_of(task, copies, count)
-    buffer = np.empty(width, np.float32)
+    buffer = scratch((width,))
     for r in range(rows * piece // count, rows * (piece + 1) // count):
         slope, penalty = dtotal[m, k, r], dnorm[m, k, r]
         units, dunits = row(hidden, m, k, r), row(buffer, 0)

@@ -77,6 +77,17 @@ def ahead(_: Any, pointer: Any, count: Any) -> Any:
     return pointer(pointer, types.intp), lambda _, builder, __, values: builder.gep(values[0], [values[1]])
 
 
+@inner
+def scratch(shape: tuple[int, ...]) -> Array:
+    """float32 zeros that start on a cache line, which numba's own arrays need not."""
+    size = 1
+    for side in shape:
+        size *= side
+    spare = np.zeros(size + 15, np.float32)
+    first = -np.int64(spare.ctypes.data) % 64 // 4
+    return spare[first : first + size].reshape(shape)
+
+
 @inlined
 def copy(target: Pointer, source: Pointer, count: int) -> None:
     for i in range(count):

@@ -15,7 +15,7 @@ from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic
 
 from demar_core.arrays import Array
-from demar_networks.kernels.cpu.primitives import Pointer, ahead, inner
+from demar_networks.kernels.cpu.primitives import Pointer, ahead, inner, scratch
 
 _FEATURES = (get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES).split(",")
 _LANES = 16 if "+avx512f" in _FEATURES else 8 if "+avx" in _FEATURES else 4
@@ -152,7 +152,7 @@ def add_gradients(
 
 @inner
 def transposed(matrix: Pointer, rows: int, columns: int) -> Array:
-    result = np.empty((columns, rows), np.float32)
+    result = scratch((columns, rows))
     for first in range(0, rows, _LANES):
         for column in range(columns):
             for line in range(first, min(first + _LANES, rows)):

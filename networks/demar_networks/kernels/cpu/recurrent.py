@@ -24,6 +24,7 @@ from demar_networks.kernels.cpu.primitives import (
     kernel,
     pieces,
     row,
+    scratch,
     sigmoid,
     task_of,
 )
@@ -151,8 +152,8 @@ def _forward_task(task: int, tensors: Any, starts: Array, lengths: Array, lanes:
     firsts, running = _share(m, piece, count, starts, lengths, lanes)
     if piece == 0:
         _clear_unused(hidden, m, k, starts, lengths, lanes)
-    inputs, state = np.empty((len(firsts), width), np.float32), np.empty((len(firsts), width), np.float32)
-    products, spare = np.empty((2, len(firsts), wide), np.float32), np.empty(4 * width, np.float32)
+    inputs, state = scratch((len(firsts), width)), scratch((len(firsts), width))
+    products, spare = scratch((2, len(firsts), wide)), scratch((4 * width,))
     for i in range(len(firsts)):
         copy(row(state, i), row(initial, m, k, piece + i * count), width)
     for t in range(len(running)):
@@ -189,10 +190,10 @@ def _backward_task(task: int, tensors: Any, starts: Array, lengths: Array, lanes
     )
     # Index 0 is the input's side and 1 the state's.
     sources, dsources = (
-        np.empty((2, len(firsts), width), np.float32),
-        np.zeros((2, len(firsts), width), np.float32),
+        scratch((2, len(firsts), width)),
+        scratch((2, len(firsts), width)),
     )
-    slopes = np.empty((2, len(firsts), wide), np.float32)
+    slopes = scratch((2, len(firsts), wide))
     for t in range(len(running) - 1, -1, -1):
         size = running[t]
         for i in range(size):
