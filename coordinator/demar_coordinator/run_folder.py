@@ -94,6 +94,14 @@ class RunFolder:
         write_atomically(self.versions, json.dumps(versions, indent=2).encode())
         write_atomically(self.config, dump_yaml(settings.model_dump(mode="json")).encode())
 
+    def read_metrics(self) -> list[Metrics]:
+        """The rows so far, without a last one that is only half written."""
+        lines = self.metrics.read_bytes().split(b"\n")[:-1] if self.metrics.exists() else []
+        try:
+            return [json.loads(line) for line in lines]
+        except ValueError:
+            raise RunFolderError(f"{self.metrics} is damaged: a line of it is not JSON.") from None
+
     def write_metrics(self, rows: list[Metrics]) -> None:
         write_atomically(self.metrics, "".join(map(_line, rows)).encode())
 

@@ -1,0 +1,10 @@
+"""`report.html`: one self-contained page about a run, made from its folder alone."""
+
+from demar_coordinator.files import write_atomically
+from demar_coordinator.run_folder import RunFolder
+
+
+def write_report(folder: RunFolder) -> None:
+    from demar.report.page import render_page  # matplotlib is slow to load
+
+    write_atomically(folder.report, render_page(folder).encode(errors="replace"))
