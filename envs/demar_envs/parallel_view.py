@@ -10,7 +10,7 @@ from pettingzoo import ParallelEnv
 
 from demar_core.arrays import Array
 from demar_core.errors import TaskError, unknown_name
-from demar_core.task import Features, Frame, VectorEnv
+from demar_core.task import Features, Frame, TaskSpec, VectorEnv
 from demar_envs.builtin import open_builtin
 from demar_envs.particles.env import ParticleEnv
 
@@ -30,11 +30,11 @@ class ParallelView(ParallelEnv):  # type: ignore[misc]
 
     def __init__(self, task: str, env: VectorEnv) -> None:
         self.metadata = {"name": task, "render_modes": []}
-        self.possible_agents = [f"agent_{index}" for index in range(env.spec.agents)]
+        self.possible_agents = agent_names(env.spec)
         self.agents: list[str] = []
-        self.observation_spaces = {agent: _space(env.spec.observation) for agent in self.possible_agents}
+        self.observation_spaces = {agent: space_for(env.spec.observation) for agent in self.possible_agents}
         self.action_spaces = {agent: Discrete(env.spec.actions) for agent in self.possible_agents}
-        self.state_space = _space(env.spec.state)
+        self.state_space = space_for(env.spec.state)
         self._env = env
         self._frame: Frame | None = None
         self._seeds = np.random.default_rng()
@@ -119,7 +119,11 @@ def _action(actions: Mapping[str, Any], agent: str, choices: int) -> int:
     return action
 
 
-def _space(features: Features) -> Space[Any]:
+def agent_names(spec: TaskSpec) -> list[str]:
+    return [f"agent_{index}" for index in range(spec.agents)]
+
+
+def space_for(features: Features) -> Space[Any]:
     if features.levels is None:
         return Box(-np.inf, np.inf, (features.size,), np.float32)
     return MultiDiscrete(np.array(features.levels))

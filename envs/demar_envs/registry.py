@@ -7,7 +7,7 @@ from typing import Any
 from demar_core.errors import TaskError, unknown_name
 from demar_core.task import VectorEnv
 from demar_envs.builtin import BUILTIN_TASKS, open_builtin
-from demar_envs.zoo.loading import factory_in_file, factory_in_module
+from demar_envs.zoo.loading import Factory, factory_in_file, factory_in_module
 
 _FORMS = "A task is a built-in name, pettingzoo:MODULE or FILE.py:FACTORY."
 
@@ -19,19 +19,23 @@ def open_task(task: str, args: Mapping[str, Any], max_steps: int | None = None) 
     """
     if task in BUILTIN_TASKS:
         return open_builtin(task, args)
-    prefix, _, target = task.partition(":")
-    file, _, name = task.rpartition(":")
-    if prefix == "pettingzoo":
-        module, _, name = target.partition(":")
-        factory = factory_in_module(module, name or "parallel_env")
-    elif file.endswith(".py"):
-        factory = factory_in_file(Path(file), name)
-    else:
-        raise TaskError(_unknown_task(task))
+    factory = find_factory(task)
 
     from demar_envs.zoo.opening import open_zoo  # built-in tasks need neither pettingzoo nor gymnasium
 
     return open_zoo(factory, args, max_steps)
+
+
+def find_factory(task: str) -> Factory:
+    """What makes the environments of a task that is not built in."""
+    prefix, _, target = task.partition(":")
+    file, _, name = task.rpartition(":")
+    if prefix == "pettingzoo":
+        module, _, name = target.partition(":")
+        return factory_in_module(module, name or "parallel_env")
+    if file.endswith(".py"):
+        return factory_in_file(Path(file), name)
+    raise TaskError(_unknown_task(task))
 
 
 def _unknown_task(task: str) -> str:

@@ -109,7 +109,7 @@ def test_a_mistaken_name_gets_advice(task, advice):
     [
         ("make = Steady()", "Name a function or class"),
         ("def make(): Steady()", "type NoneType"),
-        ("def make(): return Steady", "must return an instance"),
+        ("def make(): return Steady", "must be an instance"),
         ("def make(size): return Steady()", "Set env.args.size"),
     ],
 )

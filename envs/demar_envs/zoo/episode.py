@@ -8,10 +8,11 @@ import numpy as np
 
 from demar_core.errors import TaskError
 from demar_core.task import Frame
-from demar_envs.zoo.layout import MASK_KEY, Layout
+from demar_envs.zoo.layout import Layout
 from demar_envs.zoo.outcome import summarise_infos
 from demar_envs.zoo.user_code import user_code
 from demar_envs.zoo.values import BadValue, not_finite, numeric_array
+from demar_envs.zoo.views import blank_views, find_mask, write_mask, write_observation
 
 _RESET_RESULT = ("observations", "infos")
 _STEP_RESULT = ("observations", "rewards", "terminations", "truncations", "infos")
@@ -26,9 +27,7 @@ class Episode:
     def __init__(self, env: Any, layout: Layout, frame: Frame, slot: int, seed: int) -> None:
         self._env, self._layout, self._frame, self._slot, self._seed = env, layout, frame, slot, seed
         self._steps = 0
-        with user_code("The environment's reset()"):
-            result = env.reset(seed=seed)
-        observations, self._infos = _unpack(result, "reset", _RESET_RESULT)
+        observations, self._infos = reset(env, seed)
         self._listed = self._playing = self._listed_agents()
         if not self._playing:
             raise TaskError("`agents` is empty after reset(). It must list the agents that act first.")
@@ -91,9 +90,7 @@ class Episode:
 
     def _show(self, names: list[Hashable], observations: _ByAgent) -> None:
         """Write the named agents' observations and masks, blank those of the others, and write the state."""
-        self._frame.obs[self._slot] = 0
-        self._frame.legal[self._slot] = False
-        self._frame.legal[self._slot, :, 0] = True
+        blank_views(self._frame.obs[self._slot], self._frame.legal[self._slot])
         for name in names:
             observation = observations.get(name)
             self._show_observation(name, observation)
@@ -101,35 +98,24 @@ class Episode:
         self._show_state()
 
     def _show_observation(self, name: Hashable, observation: Any) -> None:
-        agent = self._layout.agents[name]
         if observation is None:
             reason = ": an agent that is truncated needs a final one" if self.over else ""
             raise self._error("observation", name, f"is missing{reason}")
-        if not agent.observes_dict and isinstance(observation, dict):
-            # PettingZoo's masking tutorial declares the space of this entry alone.
-            observation = observation.get("observation", observation)
         try:
-            agent.observation.write(observation, self._frame.obs[self._slot, agent.row])
+            write_observation(self._layout.agents[name], observation, self._frame.obs[self._slot])
         except BadValue as fault:
             raise self._error("observation", name, fault) from None
 
     def _show_mask(self, name: Hashable, observation: Any) -> None:
-        agent = self._layout.agents[name]
-        legal = self._frame.legal[self._slot, agent.row, : agent.actions]
-        mask = _mask_in(observation)
-        if mask is None:
-            mask = _mask_in(self._infos.get(name))
-        if mask is None:
-            legal[:] = True
-            return
+        agent, legal = self._layout.agents[name], self._frame.legal[self._slot]
         try:
-            legal[:] = numeric_array(mask, legal.shape) > 0
+            can_act = write_mask(agent, find_mask(observation, self._infos.get(name)), legal)
         except BadValue as fault:
             raise self._error("action mask", name, fault) from None
-        if not legal.any():
+        if not can_act:
             if not self.over:
                 raise self._error("action mask", name, "allows no legal action; add one that does nothing")
-            legal[0] = True
+            legal[agent.row, 0] = True
 
     def _show_state(self) -> None:
         out = self._frame.state[self._slot]
@@ -155,8 +141,11 @@ class Episode:
         return TaskError(f"The {field} of agent {name!r} {self._when} {fault}.")
 
 
-def _mask_in(holder: Any) -> Any:
-    return holder.get(MASK_KEY) if isinstance(holder, Mapping) else None
+def reset(env: Any, seed: int) -> Sequence[_ByAgent]:
+    """The observations and infos at the start of an episode."""
+    with user_code("The environment's reset()"):
+        result = env.reset(seed=seed)
+    return _unpack(result, "reset", _RESET_RESULT)
 
 
 def _unpack(result: Any, method: str, fields: tuple[str, ...]) -> Sequence[_ByAgent]:

@@ -93,7 +93,7 @@ def _write_leaf(leaf: _Leaf, value: Any, out: Array) -> None:
         raise BadValue("is missing") from None
     array = numeric_array(value, leaf.space.shape)
     if leaf.one_hot:
-        out[:] = _one_hot(leaf.space, array)
+        out[:] = spaces.flatten(leaf.space, checked_choices(leaf.space, array))
         return
     if array.dtype == np.float32:
         out[:] = array.ravel()
@@ -105,9 +105,10 @@ def _write_leaf(leaf: _Leaf, value: Any, out: Array) -> None:
         raise not_finite(array.ravel()[finite.argmin()])
 
 
-def _one_hot(space: Any, choices: Array) -> Any:
+def checked_choices(space: Any, choices: Array) -> Array:
+    """`choices` as integers of a Discrete or MultiDiscrete space, or raise BadValue."""
     counts = space.n if isinstance(space, spaces.Discrete) else space.nvec
     index = choices.astype(np.float64) - space.start
     if not ((index >= 0) & (index < counts) & (index == np.floor(index))).all():
         raise BadValue(f"is {choices}, which is outside {space}")
-    return spaces.flatten(space, choices.astype(np.int64))
+    return choices.astype(np.int64)

@@ -38,7 +38,7 @@ class Instances:
         except (Exception, SystemExit) as error:
             rejection = explain_rejection(self._factory, self._args, error)
             raise TaskError(rejection or describe_failure("Making the environment", error)) from error
-        _require_parallel(env)
+        require_parallel(env, "The factory returned")
         if any(unwrapped(env) is unwrapped(other) for other in self._envs):
             raise TaskError(
                 "The factory returned the same environment twice. Several episodes are played at once, "
@@ -53,17 +53,18 @@ def unwrapped(env: Any) -> Any:
     return getattr(env, "unwrapped", env)
 
 
-def _require_parallel(env: Any) -> None:
+def require_parallel(env: Any, origin: str) -> None:
+    """`origin` starts a refusal, as in "The factory returned"."""
     if hasattr(type(env), "agent_iter"):
         raise TaskError(
-            "The factory returned a turn-based (AEC) environment, but only parallel ones can be trained. "
+            f"{origin} a turn-based (AEC) environment, but only parallel ones can be trained. "
             "Use its parallel_env, or wrap it in pettingzoo.utils.aec_to_parallel."
         )
     if isinstance(env, type):
-        raise TaskError(f"The factory returned the class {env.__name__}. It must return an instance.")
+        raise TaskError(f"{origin} the class {env.__name__}. It must be an instance.")
     for name in ("possible_agents", "observation_space", "action_space", "reset", "step"):
         if not hasattr(env, name):
             raise TaskError(
-                f"The factory returned an object of type {type(env).__name__}, which has no `{name}`. "
-                "It must return a PettingZoo ParallelEnv."
+                f"{origin} an object of type {type(env).__name__}, which has no `{name}`. "
+                "It must be a PettingZoo ParallelEnv."
             )

@@ -1,15 +1,20 @@
 """Checks the numbers that an environment hands over."""
 
 import reprlib
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
 
 from demar_core.arrays import Array
+from demar_core.errors import TaskError
 
 
 class BadValue(Exception):
     """A value that breaks the contract. The message continues a sentence that names the value."""
+
+    def about(self, field: str, agent: Hashable) -> TaskError:
+        return TaskError(f"The {field} of agent {agent!r} {self}.")
 
 
 def numeric_array(value: Any, shape: tuple[int, ...] | None = None) -> Array:
