@@ -1,5 +1,7 @@
 """The benchmark's two sides do the same work."""
 
+from copy import deepcopy
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
@@ -7,12 +9,8 @@ import numpy as np
 import pytest
 import torch
 
-from demar_learner.batch import pack
-from demar_learner.learner import Learner
-from demar_learner.mirror import FIRST, STEPS
 from demar_networks.parameters import split
-
-CPU = torch.device("cpu")
+from learning import CPU, loss_and_gradient, make_batch, make_values, whole
 
 
 @pytest.fixture
@@ -41,21 +39,19 @@ def load(modules, row, ensembles):
 
 
 @pytest.mark.parametrize("name", ["particle", "battle"])
-def test_the_baseline_computes_our_loss_and_gradient_norm(update, name):
-    spec, settings = update.WORKLOADS[name], update.qmix()
+def test_the_baseline_computes_our_loss_and_gradients(update, name):
+    spec, settings = replace(update.WORKLOADS[name], episode_steps=6), update.qmix()
     episodes = update.random_episodes(spec, 4)
-    learner = Learner(spec, settings, CPU)
-    learner.ingest(episodes)
-    values, entries = learner.values, learner.mirror.pools[0].entries
-    values.target.mul_(-2)
+    values = make_values(spec, settings)
     baseline = update.StepwiseLearner(spec, settings.learner, episodes, CPU)
     load(baseline.online, values.weights, values.ensembles)
     load(baseline.target, values.target, values.ensembles)
 
-    batch = pack(learner.mirror.columns, entries[None, :, FIRST], entries[None, :, STEPS])
-    only = np.zeros((1, 1), np.int64)
-    ours, theirs = values.loss(batch, batch["rewards"], only, only)[0].sum(), baseline.loss(np.arange(4))
-    assert ours.item() == pytest.approx(theirs.item(), rel=1e-4)
-    theirs.backward()
-    norm = torch.nn.utils.get_total_norm([parameter.grad for parameter in baseline.online.parameters()])
-    assert values.optimizer.differentiate(ours).item() == pytest.approx(norm.item(), rel=1e-3)
+    loss, gradient = loss_and_gradient(values, make_batch(whole(episodes)))
+    theirs = baseline.loss(np.arange(4))
+    assert loss.item() == pytest.approx(theirs.item(), rel=1e-4)
+    ours = deepcopy(baseline.online)
+    load(ours, gradient, values.ensembles)
+    slopes = torch.autograd.grad(theirs, list(baseline.online.parameters()))
+    for actual, wanted in zip(ours.parameters(), slopes, strict=True):
+        assert (actual - wanted).norm() < 1e-3 * wanted.norm()

@@ -1,0 +1,116 @@
+"""The tuned update equals the plain one, in loss and in every gradient, with both sets of kernels."""
+
+import numpy as np
+import pytest
+import torch
+
+from demar_core.task import Features, TaskSpec
+from demar_networks.kernels import cpu, portable
+from learning import QMIX, VDN, layers_of, make_batch, make_settings, make_values, random_episode, whole
+from plain_update import plain_loss, unpack
+
+
+def plain_answers(spec, settings, values, stretches, subsets):
+    """Losses [M], mean Q_tot [M] and gradients [M, P]; zeros for a member without a batch."""
+    weights = values.weights.double().requires_grad_()
+    figures = torch.zeros(2, len(weights), dtype=torch.float64)
+    for member, own in enumerate(stretches):
+        if own:
+            copies = unpack(values.target[member].double(), values.ensembles)
+            drawn = [[kind[k] for k in subset[member]] for kind, subset in zip(copies, subsets, strict=True)]
+            loss, q_tot = plain_loss(spec, settings, unpack(weights[member], values.ensembles), drawn, own)
+            loss.backward()
+            figures[0, member], figures[1, member] = loss.item(), q_tot
+    return *figures, weights.grad
+
+
+def assert_equals_plain(spec, learner, stretches, rng):
+    settings, batch = make_settings(len(stretches), learner=learner), make_batch(*stretches)
+    learner = settings.learner
+    subsets = [
+        np.array([rng.permutation(ensemble)[:size] for _ in stretches])
+        for ensemble, size in (
+            (learner.agent_nets, learner.agent_subset),
+            (learner.mixers, learner.mixer_subset),
+        )
+    ]
+    loss, q_tot, gradient = plain_answers(spec, learner, make_values(spec, settings), stretches, subsets)
+    for kernels in (portable, cpu):
+        values = make_values(spec, settings, kernels)
+        our_loss, our_q_tot = values.loss(batch, batch["rewards"], *subsets)
+        values.optimizer.differentiate(our_loss.sum())
+        np.testing.assert_allclose(our_loss.detach(), loss, rtol=5e-5, err_msg=kernels.__name__)
+        np.testing.assert_allclose(our_q_tot, q_tot, rtol=5e-5, atol=5e-6, err_msg=kernels.__name__)
+        for ours, plain in zip(
+            layers_of(values, values.optimizer.gradient), layers_of(values, gradient), strict=True
+        ):
+            for name in plain:
+                for actual, wanted in zip(ours[name], plain[name], strict=True):
+                    tolerance = 1e-4 * wanted.abs().max().item() + 1e-7
+                    np.testing.assert_allclose(
+                        actual, wanted, 0, tolerance, err_msg=f"{kernels.__name__} {name}"
+                    )
+
+
+def draw_case(rng):
+    def pick(*choices):
+        return choices[rng.integers(len(choices))]
+
+    def features():
+        size = pick(1, 3, 9, 18)
+        return Features(size, pick(None, tuple(rng.integers(1, 6, size).tolist())))
+
+    spec = TaskSpec(
+        pick(1, 2, 3, 5), pick(1, 2, 5, 17), features(), features(), pick(1, 4, 11), pick(False, True)
+    )
+    agent_nets, mixers = pick(1, 2, 3), pick(1, 2, 4)
+    learner = {
+        "agent": pick("gru", "mlp"),
+        "hidden": pick(1, 7, 16, 21, 32, 50, 64),
+        "dueling": pick(False, True),
+        "last_action": pick(False, True),
+        "agent_nets": agent_nets,
+        "agent_subset": pick(*range(1, agent_nets + 1)),
+        "mixer_width": pick(1, 5, 16, 35),
+        "hypernet_width": pick(1, 11, 32, 41),
+        "mixers": mixers,
+        "mixer_subset": pick(*range(1, mixers + 1)),
+        "regularizer": pick(0.0, 0.05, 0.5),
+        "gamma": pick(0.6, 0.99, 1.0),
+        "td_lambda": pick(0.0, 0.3, 0.8, 1.0),
+        "double_q": pick(False, True),
+    } | pick({}, {}, {}, QMIX, VDN)
+
+    def stretch():
+        steps = pick(*range(1, spec.episode_steps + 1))
+        start, end = sorted(rng.choice(steps + 1, 2, replace=False))
+        window = range(steps) if learner["agent"] == "gru" else pick(range(steps), range(start, end))
+        return random_episode(spec, steps, rng, terminated=pick(False, True)), window
+
+    # A member with no stretches is still warming up.
+    counts = rng.permutation(pick([1], [4], [3, 3], [2, 0], [3, 1, 0]))
+    return spec, learner, [[stretch() for _ in range(count)] for count in counts]
+
+
+@pytest.mark.parametrize("seed", range(80))
+def test_random_settings_sizes_lengths_and_masks(seed):
+    rng = np.random.default_rng(seed)
+    assert_equals_plain(*draw_case(rng), rng)
+
+
+@pytest.mark.parametrize(
+    ("features", "learner", "episodes"),
+    [
+        (Features(19), QMIX | {"hidden": 64, "mixer_width": 32, "hypernet_width": 64}, [43]),
+        (Features(7), {"hidden": 37, "agent_nets": 2, "mixers": 2, "td_lambda": 0.7}, [27, 11]),
+        (Features(3, (9, 2, 5)), {"agent": "mlp", "hidden": 45, "dueling": True, "mixers": 2}, [29, 0]),
+    ],
+)
+def test_batches_that_the_kernels_cut_into_pieces_and_blocks(features, learner, episodes):
+    rng = np.random.default_rng(0)
+    spec = TaskSpec(5, 6, features, features, 22, shared_view=features.levels is not None)
+    stretches = [
+        whole(random_episode(spec, rng.integers(8, 23), rng, terminated=i % 2 == 0) for i in range(count))
+        for count in episodes
+    ]
+    assert_equals_plain(spec, learner, stretches, rng)
