@@ -79,7 +79,7 @@ class Checkpoint:
             if (version := _Format.model_validate_json(text).format) != FORMAT_VERSION:
                 raise RunFolderError(
                     f"The checkpoint in {self._folder} has format {version}, and this release of demar "
-                    f"reads format {FORMAT_VERSION}. Upgrade demar."
+                    f"reads format {FORMAT_VERSION}. Use the release named in versions.json, or a later one."
                 )
             return _Manifest.model_validate_json(text)
         except ValidationError:

@@ -18,7 +18,7 @@ class Coordinator:
     def __init__(self, settings: Settings, weights: Weights) -> None:
         self._settings = settings
         self.weights = weights
-        self.population = Population(settings.population)
+        self.population = Population(settings.population, settings.env.reward_free)
         self.step = self.episodes = 0
         self.seconds = 0.0
         """Training time, without evaluation."""

@@ -20,8 +20,8 @@ def selection_probabilities(merits: Array, temperature: float, uniform_share: fl
 class Population:
     """Judges members by their last few training episodes."""
 
-    def __init__(self, settings: PopulationSettings) -> None:
-        self._settings = settings
+    def __init__(self, settings: PopulationSettings, reward_free: bool = False) -> None:
+        self._settings, self._task_weight = settings, 0.0 if reward_free else 1.0
         self._recent: list[deque[Score]] = [deque(maxlen=settings.history) for _ in range(settings.size)]
 
     def record(self, score: Score) -> None:
@@ -35,8 +35,9 @@ class Population:
         standing = np.full((2, len(self._recent)), -np.inf)
         for member, recent in enumerate(self._recent):
             if recent:
-                standing[:, member] = np.mean([score.task_return for score in recent])
-                standing[1, member] += np.mean([score.bonus - usual_bonus * score.steps for score in recent])
+                task_return = np.mean([score.task_return for score in recent])
+                bonus = np.mean([score.bonus - usual_bonus * score.steps for score in recent])
+                standing[:, member] = task_return, self._task_weight * task_return + bonus
         return standing[0], standing[1]
 
     def selection(self) -> Array:

@@ -111,7 +111,7 @@ class LearnerSettings(Section):
     batch_size: Annotated[Count, Field(le=65_536)] = 32
     """Episodes, or windows of them, in one member's update."""
     window: Count = 32
-    """Steps that a feed-forward agent takes from each sampled episode."""
+    """The most steps that a feed-forward agent takes from each sampled episode."""
     updates_per_episode: Positive = 1.0
     """Updates, over all members, for each collected episode."""
     target_period: Count = 200

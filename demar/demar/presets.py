@@ -33,6 +33,11 @@ _GRID: Preset = {
     "learner.agent": "mlp",
     "learner.dueling": True,
     "learner.last_action": False,
+    "learner.mixer_width": 16,
+    "learner.hypernet_width": 32,
+    # Squared errors are a thousand times smaller than on dense tasks, and the penalty must be too.
+    **_ensembles((2, 2), (1, 1), 1e-5),
+    "learner.gamma": 0.97,  # at 0.99, actions differ so little in value that greedy play falls into loops
     "learner.td_lambda": 0.8,
     "learner.reward_scale": 10.0,
     "learner.batch_size": 16,

@@ -1,5 +1,8 @@
 """Refuses a run whose replay, weights or batches cannot fit in memory."""
 
+import math
+from pathlib import Path
+
 import numpy as np
 import psutil
 import torch
@@ -11,6 +14,7 @@ from demar_learner.mirror import HEADROOM
 from demar_learner.values import value_networks
 from demar_networks.kernels import portable
 
+_CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 _FLOAT = 4
 _COPIES_OF_WEIGHTS = 8  # online, target, drawn subset, gradient and its parts, two moments, published
 
@@ -23,6 +27,12 @@ def replay_rows(spec: TaskSpec, settings: Settings) -> int:
     """The rows that a full replay of typical episodes holds."""
     replay = settings.replay
     return (settings.population.size * replay.capacity + replay.successes) * episode_rows(spec, settings)
+
+
+def _host_memory() -> int:
+    """The machine's memory, or its container's limit."""
+    limit = _CONTAINER_LIMIT.read_text().strip() if _CONTAINER_LIMIT.exists() else "max"
+    return int(min(psutil.virtual_memory().total, math.inf if limit == "max" else int(limit)))
 
 
 def check_memory(spec: TaskSpec, settings: Settings, device: torch.device) -> None:
@@ -47,7 +57,7 @@ def check_memory(spec: TaskSpec, settings: Settings, device: torch.device) -> No
         "a batch (lower learner.batch_size)": members * sampled * (row_bytes + 2 * _FLOAT * activations),
         "episodes in play (lower actor.envs)": 3 * settings.actor.envs * rows * row_bytes,
     }
-    memory = torch.cuda.mem_get_info(device)[1] if device.type == "cuda" else psutil.virtual_memory().total
+    memory = torch.cuda.mem_get_info(device)[1] if device.type == "cuda" else _host_memory()
     if sum(needs.values()) > memory:
         largest = max(needs, key=needs.__getitem__)
         raise SettingsError(

@@ -33,6 +33,7 @@ class Learner:
         # A pool for each member's own episodes, then one for everyone's successes.
         capacities = [settings.replay.capacity] * self._members + [settings.replay.successes]
         self.mirror = Mirror(capacities, replay_rows(spec, settings), device)
+        self._task_weight = 0.0 if settings.env.reward_free else 1.0
         self._trainable_episodes = 0
         self._sums = {"loss": 0.0, "q_tot": 0.0}
 
@@ -53,20 +54,17 @@ class Learner:
         for episode in episodes:
             collected[episode.member] += 1
             self._trainable_episodes += int(collected.max() >= self._settings.replay.warmup)
-            pools = [episode.member, self._members] if episode.succeeded else [episode.member]
+            is_shared = episode.succeeded and not self._settings.env.reward_free
+            pools = [episode.member, self._members] if is_shared else [episode.member]
             entries.append((episode_columns(episode) | self.exploration.record(episode), pools))
         bonuses = self._bonus_sums(episodes, self.mirror.add(entries)) / self.normalizer.reward_factor
         return [
-            Score(episode.member, episode.steps, episode.task_return * self._task_weight, float(bonus))
+            Score(episode.member, episode.steps, episode.task_return, float(bonus))
             for episode, bonus in zip(episodes, bonuses, strict=True)
         ]
 
-    @property
-    def _task_weight(self) -> float:
-        return 0.0 if self._settings.env.reward_free else 1.0
-
     def _bonus_sums(self, episodes: list[Episode], firsts: Array) -> Array:
-        if not self.exploration.gives_bonus:
+        if not (episodes and self.exploration.gives_bonus):
             return np.zeros(len(episodes))
         played_by = np.array([episode.member for episode in episodes]) == np.arange(self._members)[:, None]
         batch = pack(

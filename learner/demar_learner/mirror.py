@@ -65,7 +65,8 @@ class Mirror:
 
     def add(self, episodes: list[tuple[dict[str, Array], list[int]]]) -> Array:
         """Store episodes, each given as its columns and its pools. Returns their first rows."""
-        if self._end >= self._compact_at and self.count:
+        incoming = sum(len(columns["rewards"]) for columns, _ in episodes)
+        if self.count and self._end + incoming > self._compact_at:
             self._compact()
         firsts = []
         for columns, pools in episodes:

@@ -73,3 +73,10 @@ def test_a_restored_population_forgets_its_episodes_in_the_same_order():
         population.record(Score(0, 5, 0.0, 0.0))
     assert restored.selection().tolist() == original.selection().tolist()
     assert restored.best() == original.best() == 2
+
+
+def test_without_rewards_the_task_return_does_not_steer_selection():
+    population = Population(PopulationSettings(size=2, history=1), reward_free=True)
+    population.record(Score(member=0, steps=10, task_return=100.0, bonus=1.0))
+    population.record(Score(member=1, steps=10, task_return=0.0, bonus=2.0))
+    assert population.selection().argmax() == 1

@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from demar_core.errors import DivergedError, SettingsError
-from demar_learner.footprint import check_memory
+from demar_learner.footprint import check_memory, replay_rows
 from demar_learner.learner import Learner
 from learning import CPU, GRID, REAL, VDN, make_settings, random_episode, random_episodes
 
@@ -133,3 +133,22 @@ def test_a_run_that_cannot_fit_in_memory_is_refused_with_the_setting_to_lower(ch
     check_memory(REAL, make_settings(), CPU)
     with pytest.raises(SettingsError, match=f"GB of memory.*{advice}"):
         check_memory(REAL, make_settings(**changes), CPU)
+
+
+def test_replay_stays_within_the_memory_that_was_planned(rng):
+    settings, episode = make_settings(replay={"capacity": 300}), random_episode(REAL, REAL.episode_steps, rng)
+    learner = Learner(REAL, settings, CPU)
+    learner.ingest([replace(episode, outcome={"success": 1.0})] * settings.replay.successes)
+    for _ in range(75):
+        learner.ingest([episode] * 16)
+    assert len(learner.mirror.columns["obs"]) <= 1.25 * replay_rows(REAL, settings) + 1
+
+
+def test_an_empty_round_has_no_scores():
+    assert Learner(GRID, make_settings(explore="population"), CPU).ingest([]) == []
+
+
+def test_without_rewards_successes_are_not_favoured(rng):
+    learner = Learner(GRID, make_settings(env={"reward_free": True}), CPU)
+    learner.ingest([random_episode(GRID, 3, rng, success=True)])
+    assert [pool.added for pool in learner.mirror.pools] == [1, 0]

@@ -1,8 +1,7 @@
 """One step of the grid tasks, compiled. `layouts.Layout` describes the maps and the state."""
 
-from numba import njit
-
 from demar_core.arrays import Array
+from demar_core.compiled import compiled
 
 AGENTS = 2
 ACTIONS = 4
@@ -11,7 +10,7 @@ _DOORS = _BOX_X = 2 * AGENTS
 _BOX_Y = _BOX_X + 1
 
 
-@njit(cache=True)
+@compiled()
 def step_slots(
     state: Array,
     actions: Array,
@@ -37,7 +36,7 @@ def step_slots(
         truncated[slot] = out_of_time and not solved
 
 
-@njit(cache=True)
+@compiled()
 def _step_with_doors(state: Array, actions: Array, locks: Array, switches: Array, goal: Array) -> bool:
     """Agents move against the doors as the last step left them. Returns whether the task is solved."""
     has_doors = len(state) > _DOORS
@@ -52,7 +51,7 @@ def _step_with_doors(state: Array, actions: Array, locks: Array, switches: Array
     return goal[x0, y0] and goal[x1, y1]
 
 
-@njit(cache=True)
+@compiled()
 def _step_with_box(state: Array, actions: Array, goal: Array) -> bool:
     """The box moves first, so its pushers follow it. Returns whether the task is solved."""
     targets = _target(state, 0, actions[0], len(goal)), _target(state, 1, actions[1], len(goal))
@@ -66,18 +65,18 @@ def _step_with_box(state: Array, actions: Array, goal: Array) -> bool:
     return goal[state[_BOX_X], state[_BOX_Y]]
 
 
-@njit(cache=True)
+@compiled()
 def _direction(action: int) -> tuple[int, int]:
     return int(action == RIGHT) - int(action == LEFT), int(action == DOWN) - int(action == UP)
 
 
-@njit(cache=True)
+@compiled()
 def _target(state: Array, agent: int, action: int, size: int) -> tuple[int, int]:
     """The cell that an agent tries to enter: its own if the move leaves the grid."""
     dx, dy = _direction(action)
     return min(max(state[2 * agent] + dx, 0), size - 1), min(max(state[2 * agent + 1] + dy, 0), size - 1)
 
 
-@njit(cache=True)
+@compiled()
 def _in_box(state: Array, cell: tuple[int, int]) -> bool:
     return abs(cell[0] - state[_BOX_X]) <= 1 and abs(cell[1] - state[_BOX_Y]) <= 1

@@ -6,9 +6,9 @@ Bodies are ordered adversary, good agents, landmarks.
 import math
 
 import numpy as np
-from numba import njit
 
 from demar_core.arrays import Array
+from demar_core.compiled import compiled
 from demar_envs.particles.args import AdversaryArgs
 from demar_envs.particles.env import ParticleEnv
 from demar_envs.particles.physics import (
@@ -42,7 +42,7 @@ class AdversaryEnv(ParticleEnv):
         _pay(self.world.position, self.world.goal, rewards)
 
 
-@njit(cache=True)
+@compiled()
 def _wire(bodies: Array, position: Array, velocity: Array, actions: Array, released: bool) -> Array:
     """The script always decides as the adversary. Under the released wiring its action comes last."""
     moves = np.empty((len(position), _MOVERS), np.int64)
@@ -54,7 +54,7 @@ def _wire(bodies: Array, position: Array, velocity: Array, actions: Array, relea
     return moves
 
 
-@njit(cache=True)
+@compiled()
 def _pursue(bodies: Array, position: Array, velocity: Array) -> int:
     """The action that takes the adversary closest to its guess; the first of them on a tie."""
     target = pair(position, _guess(position))
@@ -66,7 +66,7 @@ def _pursue(bodies: Array, position: Array, velocity: Array) -> int:
     return best
 
 
-@njit(cache=True)
+@compiled()
 def _guess(position: Array) -> int:
     """The landmark nearest to any good agent."""
     first = distance_to_nearest(position, _MOVERS, _FIRST_GOOD, _MOVERS)
@@ -74,7 +74,7 @@ def _guess(position: Array) -> int:
     return _MOVERS if first <= second else _MOVERS + 1
 
 
-@njit(cache=True)
+@compiled()
 def _observe(position: Array, goal: Array, state: Array) -> None:
     for slot in range(len(position)):
         at = 0
@@ -84,7 +84,7 @@ def _observe(position: Array, goal: Array, state: Array) -> None:
             at = write_surroundings(state[slot], at, position[slot], viewer, _MOVERS)
 
 
-@njit(cache=True)
+@compiled()
 def _pay(position: Array, goal: Array, rewards: Array) -> None:
     for slot in range(len(position)):
         good = distance_to_nearest(position[slot], goal[slot], _FIRST_GOOD, _MOVERS)

@@ -7,9 +7,9 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from demar_core.arrays import Array
+from demar_core.compiled import compiled
 from demar_envs.particles.env import ParticleEnv
 from demar_envs.particles.physics import (
     ACTIONS,
@@ -81,7 +81,7 @@ class ChaseEnv(ParticleEnv):
         _pay(self._bodies, self.world.position, self._movers, self._chase.catch_reward, rewards)
 
 
-@njit(cache=True)
+@compiled()
 def _add_prey_moves(bodies: Array, position: Array, velocity: Array, actions: Array) -> Array:
     slots, movers, _ = velocity.shape
     predators = actions.shape[1]
@@ -94,7 +94,7 @@ def _add_prey_moves(bodies: Array, position: Array, velocity: Array, actions: Ar
     return moves
 
 
-@njit(cache=True)
+@compiled()
 def _flee(bodies: Array, position: Array, velocity: Array, prey: int, predators: int) -> int:
     """The action that leads to the safest next position; the first of them on a tie."""
     best, least = 0, math.inf
@@ -109,7 +109,7 @@ def _flee(bodies: Array, position: Array, velocity: Array, prey: int, predators:
     return best
 
 
-@njit(cache=True)
+@compiled()
 def _trespass(bodies: Array, position: Array, movers: int, prey: int, spot: Pair) -> float:
     """How far prey at `spot` would be outside the arena and inside obstacles."""
     depth = max(0.0, abs(spot[0]) - _ARENA) + max(0.0, abs(spot[1]) - _ARENA)
@@ -120,7 +120,7 @@ def _trespass(bodies: Array, position: Array, movers: int, prey: int, spot: Pair
     return depth
 
 
-@njit(cache=True)
+@compiled()
 def _observe(
     bodies: Array,
     position: Array,
@@ -144,7 +144,7 @@ def _observe(
             at += message_size  # always zero
 
 
-@njit(cache=True)
+@compiled()
 def _pay(bodies: Array, position: Array, movers: int, catch_reward: float, rewards: Array) -> None:
     slots, predators = rewards.shape
     for slot in range(slots):

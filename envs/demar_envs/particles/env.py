@@ -4,9 +4,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
 import numpy as np
-from numba import njit
 
 from demar_core.arrays import Array
+from demar_core.compiled import compiled
 from demar_core.task import Features, Frame, TaskSpec
 from demar_envs.particles.physics import ACTIONS, BODY, Body, advance
 from demar_envs.particles.world import World
@@ -80,7 +80,7 @@ class ParticleEnv(ABC):
         """Write the learners' rewards [E, N]."""
 
 
-@njit(cache=True)
+@compiled()
 def _fill_for_learners(
     state: Array, first_view: int, agent_rewards: Array, obs: Array, reward: Array
 ) -> None:

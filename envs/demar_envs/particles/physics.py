@@ -6,9 +6,9 @@ Sizes: E slots, B bodies, of which the first M move and the rest are landmarks.
 import math
 
 import numpy as np
-from numba import njit
 
 from demar_core.arrays import Array
+from demar_core.compiled import compiled
 
 ACTIONS = 5
 STEP_SECONDS = 0.1
@@ -32,7 +32,7 @@ def body(
     return radius, solid, force, max_speed, start_range
 
 
-@njit(cache=True)
+@compiled()
 def advance(bodies: Array, position: Array, velocity: Array, moves: Array, mpe2_rules: bool) -> None:
     """Apply moves [E, M] to position [E, B, 2] and velocity [E, M, 2].
 
@@ -53,7 +53,7 @@ def advance(bodies: Array, position: Array, velocity: Array, moves: Array, mpe2_
             here[mover, 0], here[mover, 1] = drift(pair(here, mover), old if mpe2_rules else new, 1)
 
 
-@njit(cache=True)
+@compiled()
 def _add_contacts(bodies: Array, position: Array, forces: Array) -> None:
     """Solid bodies repel each other by the softplus of their overlap."""
     movers = len(forces)
@@ -73,13 +73,13 @@ def _add_contacts(bodies: Array, position: Array, forces: Array) -> None:
                     forces[other, axis] -= force
 
 
-@njit(cache=True)
+@compiled()
 def thrust(action: int, force: float) -> Pair:
     """The actions are stay, +x, -x, +y, -y."""
     return force * (int(action == 1) - int(action == 2)), force * (int(action == 3) - int(action == 4))
 
 
-@njit(cache=True)
+@compiled()
 def accelerate(velocity: Pair, force: Pair, max_speed: float) -> Pair:
     x = _VELOCITY_KEPT * velocity[0] + STEP_SECONDS * force[0]
     y = _VELOCITY_KEPT * velocity[1] + STEP_SECONDS * force[1]
@@ -88,12 +88,12 @@ def accelerate(velocity: Pair, force: Pair, max_speed: float) -> Pair:
     return scale * x, scale * y
 
 
-@njit(cache=True)
+@compiled()
 def drift(point: Pair, velocity: Pair, steps: int) -> Pair:
     return point[0] + steps * STEP_SECONDS * velocity[0], point[1] + steps * STEP_SECONDS * velocity[1]
 
 
-@njit(cache=True)
+@compiled()
 def foresee(bodies: Array, position: Array, velocity: Array, mover: int, action: int, steps: int) -> Pair:
     """Where a body would be after `steps` at the velocity that `action` gives it, without contacts."""
     force = thrust(action, bodies[mover].force)
@@ -101,22 +101,22 @@ def foresee(bodies: Array, position: Array, velocity: Array, mover: int, action:
     return drift(pair(position, mover), heading, steps)
 
 
-@njit(cache=True)
+@compiled()
 def pair(rows: Array, row: int) -> Pair:
     return rows[row, 0], rows[row, 1]
 
 
-@njit(cache=True)
+@compiled()
 def separation(a: Pair, b: Pair) -> float:
     return math.sqrt((a[0] - b[0]) ** 2 + (a[1] - b[1]) ** 2)
 
 
-@njit(cache=True)
+@compiled()
 def distance(position: Array, a: int, b: int) -> float:
     return separation(pair(position, a), pair(position, b))
 
 
-@njit(cache=True)
+@compiled()
 def distance_to_nearest(position: Array, origin: int, first: int, stop: int) -> float:
     """From one body to the nearest of the bodies `first` to `stop - 1`."""
     nearest = math.inf
@@ -125,6 +125,6 @@ def distance_to_nearest(position: Array, origin: int, first: int, stop: int) -> 
     return nearest
 
 
-@njit(cache=True)
+@compiled()
 def touching(bodies: Array, position: Array, a: int, b: int) -> bool:
     return distance(position, a, b) < bodies[a].radius + bodies[b].radius

@@ -1,8 +1,7 @@
 """mpe2's `simple_spread_v4`: N agents cover N landmarks and avoid each other."""
 
-from numba import njit
-
 from demar_core.arrays import Array
+from demar_core.compiled import compiled
 from demar_envs.particles.args import SpreadArgs
 from demar_envs.particles.env import ParticleEnv
 from demar_envs.particles.physics import body, distance_to_nearest, touching
@@ -27,7 +26,7 @@ class SpreadEnv(ParticleEnv):
         _pay(self._bodies, self.world.position, self._local_ratio, rewards)
 
 
-@njit(cache=True)
+@compiled()
 def _observe(position: Array, velocity: Array, state: Array) -> None:
     slots, agents, _ = velocity.shape
     for slot in range(slots):
@@ -37,7 +36,7 @@ def _observe(position: Array, velocity: Array, state: Array) -> None:
             at += 2 * (agents - 1)  # the others' messages, always zero
 
 
-@njit(cache=True)
+@compiled()
 def _pay(bodies: Array, position: Array, local_ratio: float, rewards: Array) -> None:
     slots, agents = rewards.shape
     for slot in range(slots):

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from demar_core.arrays import Array
+from demar_core.compiled import compiled
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class World:
         return cls(position, np.zeros((len(seeds), movers, 2)), goal)
 
 
-@njit(cache=True)
+@compiled()
 def _scatter(bodies: Array, movers: int, seeds: Array) -> tuple[Array, Array]:
     position = np.empty((len(seeds), len(bodies), 2))
     goal = np.empty(len(seeds), np.int64)
@@ -37,7 +37,7 @@ def _scatter(bodies: Array, movers: int, seeds: Array) -> tuple[Array, Array]:
     return position, goal
 
 
-@njit(cache=True)
+@compiled()
 def _uniform(seed: np.uint64, draw: int) -> float:
     """A seed's `draw`-th number in [0, 1), by SplitMix64. Seeding a NumPy generator costs far more."""
     bits = ((seed << np.uint64(32)) + np.uint64(draw + 1)) * np.uint64(0x9E3779B97F4A7C15)

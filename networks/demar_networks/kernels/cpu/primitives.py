@@ -11,6 +11,7 @@ from numba.extending import intrinsic
 from torch import Tensor
 
 from demar_core.arrays import Array
+from demar_core.compiled import compiled
 
 Pointer = Any
 """Points at a float32. Indexing it costs no bounds, sign or reference counting, so loops vectorise."""
@@ -29,7 +30,7 @@ inlined = numba.njit(**_OPTIONS, forceinline=True)
 
 def kernel(*arguments: Any) -> Callable[[Callable[..., None]], Callable[..., None]]:
     """An entry point whose `prange` runs on all threads. Compiled once, then cached on disk."""
-    return numba.njit(types.void(*arguments), parallel=True, cache=True, **_OPTIONS)
+    return compiled(types.void(*arguments), parallel=True, **_OPTIONS)
 
 
 def arrays(*tensors: Tensor) -> list[Array]:
