@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup train test benchmark
+.PHONY: setup train test benchmark proto
 
 setup: .venv/.installed
 
@@ -22,3 +22,8 @@ test: setup
 
 benchmark: setup
 	$(BIN)/python benchmarks/update.py
+
+STUBS ?= proto
+proto: setup
+	$(BIN)/python -m grpc_tools.protoc -I proto --python_out=$(STUBS) --pyi_out=$(STUBS) \
+		--grpc_python_out=$(STUBS) proto/demar_proto/wire/*.proto

@@ -1,7 +1,7 @@
 """A checkpoint: immutable files, and a manifest that names them. Replacing the manifest commits a save."""
 
 from functools import partial
-from hashlib import file_digest, sha256
+from hashlib import sha256
 from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
@@ -9,7 +9,7 @@ from pydantic import BaseModel, ValidationError
 from demar_coordinator.files import write_atomically
 from demar_core.arrays import Segments, State
 from demar_core.errors import RunFolderError
-from demar_proto.state_codec import encode_state, read_state
+from demar_proto.state_codec import decode_state, encode_state
 
 FORMAT_VERSION = 1
 
@@ -33,43 +33,57 @@ class Checkpoint:
         return self._manifest_path.exists()
 
     def save(self, parts: dict[str, State], segments: Segments) -> None:
-        self._folder.mkdir(exist_ok=True)
-        stored = self._manifest().segments if self.exists() else {}
-        manifest = _Manifest(
-            format=FORMAT_VERSION,
-            parts={name: self._write(name, state) for name, state in parts.items()},
-            segments={
-                name: stored.get(name) or self._write(name, fetch()) for name, fetch in segments.items()
+        stored = self.stored_segments()
+        self.commit(
+            {name: self.write(name, encode_state(state)) for name, state in parts.items()},
+            {
+                name: stored.get(name) or self.write(name, encode_state(get()))
+                for name, get in segments.items()
             },
         )
-        write_atomically(self._manifest_path, manifest.model_dump_json(indent=2).encode())
-        named = {self._path(*entry) for entry in (manifest.parts | manifest.segments).items()}
-        for leftover in {*self._folder.glob("*.safetensors"), *self._folder.glob(".*.partial")} - named:
-            leftover.unlink()
 
-    def part(self, name: str) -> State:
-        return self._read(name, self._manifest().parts[name])
-
-    def segments(self) -> Segments:
-        return {name: partial(self._read, name, digest) for name, digest in self._manifest().segments.items()}
-
-    def _path(self, name: str, digest: str) -> Path:
-        return self._folder / f"{name}.{digest[:16]}.safetensors"
-
-    def _write(self, name: str, state: State) -> str:
-        data = encode_state(state)
+    def write(self, name: str, data: bytes) -> str:
+        """Store a file for a later `commit`, and return its digest."""
+        self._folder.mkdir(exist_ok=True)
         digest = sha256(data).hexdigest()
         write_atomically(self._path(name, digest), data)
         return digest
 
-    def _read(self, name: str, digest: str) -> State:
+    def commit(self, parts: dict[str, str], segments: dict[str, str]) -> None:
+        """Make these files, given by name and digest, the checkpoint. All others are deleted."""
+        manifest = _Manifest(format=FORMAT_VERSION, parts=parts, segments=segments)
+        write_atomically(self._manifest_path, manifest.model_dump_json(indent=2).encode())
+        named = {self._path(*entry) for entry in (parts | segments).items()}
+        for leftover in {*self._folder.glob("*.safetensors"), *self._folder.glob(".*.partial")} - named:
+            leftover.unlink()
+
+    def stored_segments(self) -> dict[str, str]:
+        return self._manifest().segments if self.exists() else {}
+
+    def holds(self, part: str) -> bool:
+        return self.exists() and part in self._manifest().parts
+
+    def part(self, name: str) -> State:
+        """A part or a segment."""
+        return decode_state(self.read(name))
+
+    def segments(self) -> Segments:
+        return {name: partial(self.part, name) for name in self._manifest().segments}
+
+    def read(self, name: str) -> bytes:
+        manifest = self._manifest()
+        if (digest := (manifest.parts | manifest.segments).get(name)) is None:
+            raise RunFolderError(f"The checkpoint is damaged: {self._manifest_path} does not name '{name}'.")
         path = self._path(name, digest)
         if not path.is_file():
             raise RunFolderError(f"The checkpoint is incomplete: {path} is missing.")
-        with path.open("rb") as file:
-            if file_digest(file, sha256).hexdigest() != digest:
-                raise RunFolderError(f"The checkpoint is damaged: {path} is not as it was saved.")
-        return read_state(path)
+        data = path.read_bytes()
+        if sha256(data).hexdigest() != digest:
+            raise RunFolderError(f"The checkpoint is damaged: {path} is not as it was saved.")
+        return data
+
+    def _path(self, name: str, digest: str) -> Path:
+        return self._folder / f"{name}.{digest[:16]}.safetensors"
 
     def _manifest(self) -> _Manifest:
         if not self.exists():

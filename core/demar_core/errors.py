@@ -24,6 +24,10 @@ class DivergedError(DemarError):
     """Training produced a number that is not finite."""
 
 
+class ClusterError(DemarError):
+    """A service that cannot start, or that another one refuses."""
+
+
 def unknown_name(kind: str, name: str, known: Iterable[str]) -> str:
     """A message for a misspelt name: the nearest known one, or else all of them."""
     choices = sorted(known)

@@ -9,3 +9,4 @@ class Stream(IntEnum):
     PLAY = 1
     EVALUATION = 2
     LEARNER = 3
+    CLUSTER_PLAY = 4

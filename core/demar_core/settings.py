@@ -142,8 +142,12 @@ class ReplaySettings(Section):
     """Recent successful episodes of any member that are kept for all."""
     success_share: Share = 0.0
     """Share of each batch drawn from those successes. `--explore population` and `count` make it 0.25."""
-    max_lag: Count = 4096
-    """Episodes that actors may be ahead of the learner."""
+    max_lag: Count = 256
+    """Episodes that a cluster's actors may be ahead of the learner, counting those in play."""
+    max_bytes: Annotated[Whole, Field(ge=1 << 20)] = 1 << 30
+    """Bytes of episodes that a cluster keeps in Redis. At half of this, the learner saves a checkpoint."""
+    redis_url: str | None = Field(None, exclude=True, repr=False)
+    """The Redis that `--actors` uses instead of starting one. It is never stored, as it may hold a password."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -195,7 +199,10 @@ class Settings(Section):
         return dotted(self.model_dump(mode="json", exclude=MAY_CHANGE_ON_RESUME))
 
 
-MAY_CHANGE_ON_RESUME = {"steps", "device", "threads", "evaluation", "checkpoint"}
+MAY_CHANGE_ON_RESUME: dict[str, Any] = {
+    **dict.fromkeys(("steps", "device", "threads", "evaluation", "checkpoint"), True),
+    "replay": {"max_lag", "max_bytes"},
+}
 
 
 def dotted(values: dict[str, Any], prefix: str = "") -> dict[str, Any]:

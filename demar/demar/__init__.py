@@ -3,7 +3,14 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from demar_core.errors import DemarError, DivergedError, RunFolderError, SettingsError, TaskError
+from demar_core.errors import (
+    ClusterError,
+    DemarError,
+    DivergedError,
+    RunFolderError,
+    SettingsError,
+    TaskError,
+)
 
 if TYPE_CHECKING:
     from demar.policy import Policy, load_policy
@@ -20,6 +27,7 @@ _HOMES = {
 }
 
 __all__ = [
+    "ClusterError",
     "DemarError",
     "DivergedError",
     "Policy",

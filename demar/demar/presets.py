@@ -30,6 +30,8 @@ _GRID: Preset = {
     "steps": 1_000_000,
     "actor.envs": 16,
     "actor.epsilon_end": 0.1,
+    "population.state_weight": 0.003,
+    "population.policy_weight": 0.001,
     "learner.agent": "mlp",
     "learner.dueling": True,
     "learner.last_action": False,
@@ -45,6 +47,7 @@ _GRID: Preset = {
     "learner.target_period": 50,
     "replay.capacity": 300,
     "replay.warmup": 4,
+    "replay.max_lag": 64,
     "evaluation.every": 20_000,
     "evaluation.episodes": 1,  # the task and greedy play are both deterministic
 }

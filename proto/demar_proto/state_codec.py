@@ -1,14 +1,14 @@
-"""Nested state as a safetensors file: arrays by their path, everything else as JSON beside them."""
+"""Nested state as safetensors: arrays by their path, and everything else as JSON in one more array."""
 
 import json
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-from safetensors import safe_open
-from safetensors.numpy import save
+from safetensors.numpy import load, save
 
 from demar_core.arrays import Array, State
+
+_VALUES = "json"
 
 
 def encode_state(state: State) -> bytes:
@@ -22,17 +22,17 @@ def encode_state(state: State) -> bytes:
             return None
         return value
 
-    values = json.dumps(without_arrays(state, ()))
-    return save(arrays, metadata={"values": values})
+    values = json.dumps(without_arrays(state, ("",))).encode()
+    return save(arrays | {_VALUES: np.frombuffer(values, np.uint8)})
 
 
-def read_state(path: Path) -> State:
-    with safe_open(path, framework="numpy") as file:
-        state = json.loads(file.metadata()["values"])
-        for key in file.keys():  # noqa: SIM118 (not a dict)
-            *parents, name = key.split("/")
-            branch = state
-            for parent in parents:
-                branch = branch[parent]
-            branch[name] = file.get_tensor(key)
+def decode_state(data: bytes) -> State:
+    arrays = load(data)
+    state = json.loads(arrays.pop(_VALUES).tobytes())
+    for key, array in arrays.items():
+        _, *parents, name = key.split("/")
+        branch = state
+        for parent in parents:
+            branch = branch[parent]
+        branch[name] = array
     return state
