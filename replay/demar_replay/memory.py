@@ -1,36 +1,33 @@
-"""The replay role in one process: an ordered log that the learner follows."""
+"""The log in one process's memory."""
 
-from demar_core.episode import Episode
+from collections.abc import Iterable
+from itertools import islice
+
+from demar_replay.log import Entry, Log, P, Usage
 
 
-class MemoryReplay:
-    """Episodes are numbered from the start of the run, and kept until the learner has taken them."""
-
-    def __init__(self, max_lag: int, cursor: int = 0) -> None:
-        self._max_lag, self._first = max_lag, cursor
-        self._episodes: list[Episode] = []
-        self._permits = 0
+class MemoryLog(Log[P]):
+    def __init__(self, cursor: int = 0) -> None:
+        super().__init__(cursor)
+        self._parcels: dict[Entry, P] = {}
 
     @property
-    def lag(self) -> int:
-        """Episodes that are ahead of the learner: being played, or in the log."""
-        return self._permits + len(self._episodes)
+    def usage(self) -> Usage:
+        oldest_end = next((entry.end for entry in self._parcels), None)
+        return Usage(self._end, sum(entry.size for entry in self._parcels), oldest_end)
 
-    def permit(self, wanted: int) -> int:
-        """How many of the `wanted` episodes an actor may play now."""
-        granted = min(wanted, self._max_lag - self.lag)
-        self._permits += granted
-        return granted
+    def _store(self, entry: Entry, parcel: P) -> tuple[Entry, bool]:
+        self._parcels[entry] = parcel
+        return entry, True
 
-    def append(self, episodes: list[Episode]) -> None:
-        """Store episodes that were played under permits."""
-        self._permits -= len(episodes)
-        self._episodes += episodes
+    def _entries(self, cursor: int, most: int) -> Iterable[Entry]:
+        return islice((entry for entry in self._parcels if entry.end > cursor), most)
 
-    def read(self, cursor: int) -> list[Episode]:
-        """The episodes from number `cursor` on."""
-        return self._episodes[cursor - self._first :]
+    def _fetch(self, entries: list[Entry]) -> list[tuple[Entry, P]]:
+        return [(entry, self._parcels[entry]) for entry in entries]
 
-    def release(self, cursor: int) -> None:
-        """Forget the episodes before number `cursor`."""
-        self._episodes, self._first = self.read(cursor), cursor
+    def _trim(self, cursor: int) -> None:
+        self._parcels = {entry: parcel for entry, parcel in self._parcels.items() if entry.end > cursor}
+
+    def _clear(self) -> None:
+        self._parcels.clear()
