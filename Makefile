@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup train test benchmark proto
+.PHONY: setup servers train test check-deploy benchmark proto
 
 setup: .venv/.installed
 
@@ -13,12 +13,25 @@ setup: .venv/.installed
 train: setup
 	$(BIN)/demar train grid/pass $(ARGS)
 
-test: setup
+servers:
+	@sh deploy/install_servers.sh
+
+test: setup servers
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/pytest
+
+# Needs docker-compose, kustomize and kubernetes-validate on PATH, but no engine or cluster.
+COMPOSE ?= docker-compose
+check-deploy:
+	$(COMPOSE) -f docker-compose.yml config --quiet
+	$(COMPOSE) -f docker-compose.yml -f deploy/compose.gpu.yml config --quiet
+	mkdir -p dist
+	kustomize build deploy/kubernetes/base --output dist/base.yaml
+	kustomize build deploy/kubernetes/gpu --output dist/gpu.yaml
+	kubernetes-validate --strict --quiet dist/base.yaml dist/gpu.yaml deploy/kubernetes/reader.yaml
 
 benchmark: setup
 	$(BIN)/python benchmarks/update.py

@@ -1,0 +1,39 @@
+# One image for all four services. The build context is the repository's root.
+FROM python:3.11.14-slim-bookworm AS base
+ENV PIP_DISABLE_PIP_VERSION_CHECK=1 PIP_ROOT_USER_ACTION=ignore
+
+FROM base AS wheel
+COPY . /source
+RUN pip wheel --no-cache-dir --no-deps --wheel-dir /wheel /source
+
+FROM base
+# numba's parallel kernels run on OpenMP.
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends libgomp1 \
+    && rm -rf /var/lib/apt/lists/*
+
+# torch has a layer of its own, which a change to the source leaves alone.
+# PyTorch's index has few versions of torch's dependencies, so those come from PyPI.
+ARG TORCH_BUILD=cpu
+WORKDIR /opt/demar
+COPY constraints.txt ./
+RUN pip install --no-cache-dir --constraint constraints.txt --no-deps \
+        --index-url "https://download.pytorch.org/whl/${TORCH_BUILD}" torch \
+    && pip install --no-cache-dir --constraint constraints.txt torch
+
+COPY deploy/requirements.txt ./
+COPY --from=wheel /wheel/ ./
+RUN pip install --no-cache-dir --constraint constraints.txt --requirement requirements.txt ./*.whl
+COPY --chmod=644 deploy/container/*.py ./
+
+# A new volume takes its owner and mode from the folder that it covers.
+RUN groupadd --gid 10001 demar \
+    && useradd --uid 10001 --gid demar --home-dir /tmp --no-log-init demar \
+    && install -d -o demar -g demar /secrets/cluster /secrets/redis /work/runs \
+    && install -d -m 1777 /cache
+
+# HOME and USER also suit a user ID that the image does not know. matplotlib writes under HOME.
+ENV HOME=/tmp USER=demar NUMBA_CACHE_DIR=/cache/numba PYTHONUNBUFFERED=1
+USER 10001:10001
+WORKDIR /work
+CMD ["demar", "--help"]
