@@ -74,7 +74,7 @@ def test_picks_the_actions_of_greedy_evaluation(task, agent, runs, tmp_path):
     with closing(open_task(task, ARGS[task])) as env:
         actor = Actor(env, folder.settings())
         for seed in range(4):
-            expected = [episode.actions.tolist() for episode in actor.evaluate(weights, (seed,))][:2]
+            expected = [episode.actions.tolist() for episode in actor.evaluate(weights, (seed,), 1)][:2]
             assert expected[0] != expected[1]
             # The actor draws an episode's seed from its own, as `make_env` does.
             start = int(np.random.default_rng(seed).integers(2**31)) if task == AWKWARD else seed

@@ -35,13 +35,9 @@ class Actor:
             assignment.weights, members, rng.integers(2**31, size=episodes), assignment.epsilon, rng
         )
 
-    def evaluate(self, weights: Weights, seed: tuple[int, ...]) -> Iterator[Episode]:
+    def evaluate(self, weights: Weights, seed: tuple[int, ...], episodes: int) -> Iterator[Episode]:
         """Play each member greedily, all from the same starts."""
-        rng, episodes, slots = (
-            np.random.default_rng(seed),
-            self._settings.evaluation.episodes,
-            self._settings.actor.envs,
-        )
+        rng, slots = np.random.default_rng(seed), self._settings.actor.envs
         members = np.arange(len(weights.agents)).repeat(episodes)
         seeds = np.tile(rng.integers(2**31, size=episodes), len(weights.agents))
         for at in range(0, len(members), slots):

@@ -63,6 +63,12 @@ class Checkpoint:
     def holds(self, part: str) -> bool:
         return self.exists() and part in self._manifest().parts
 
+    def verify(self) -> None:
+        """Refuse a checkpoint with a missing or damaged file."""
+        manifest = self._manifest()
+        for name in manifest.parts | manifest.segments:
+            self.read(name)
+
     def part(self, name: str) -> State:
         """A part or a segment."""
         return decode_state(self.read(name))

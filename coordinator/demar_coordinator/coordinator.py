@@ -1,52 +1,59 @@
-"""The coordinator role: keeps the population, hands out weights and writes the run's metrics."""
+"""The coordinator role: keeps the population, hands out weights and schedules evaluations."""
 
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 
+from demar_coordinator.evaluation import Evaluation, Metrics
 from demar_coordinator.population import Population
 from demar_core.arrays import Array, State
+from demar_core.errors import DivergedError
 from demar_core.messages import Assignment, Diagnostics, Score, Weights
 from demar_core.seeding import Stream
 from demar_core.settings import Settings
 
-Metrics = dict[str, Any]
+__all__ = ["Coordinator", "Metrics"]
 
 
 class Coordinator:
-    def __init__(self, settings: Settings, weights: Weights) -> None:
+    weights: Weights
+    """The newest that were published."""
+
+    def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self.weights = weights
         self.population = Population(settings.population, settings.env.reward_free)
-        self.step = self.episodes = 0
+        self.step = self.episodes = self.updates = 0
         self.seconds = 0.0
         """Training time, without evaluation."""
+        self.evaluations: list[Evaluation] = []
+        """Those that have fallen due and are not yet in the history, oldest first."""
         self.history: list[Metrics] = []
         self.heat: Array | None = None
-        """Each member's visits to the cells of a grid, as of the last row of metrics."""
+        """Each member's visits to the cells of a grid, as of the last evaluation."""
         self._return_sum = 0.0
-        self._at_last_row = {
-            "step": 0,
-            "episodes": 0,
-            "updates": 0,
-            "train_return": 0.0,
-            "loss": 0.0,
-            "q_tot": 0.0,
-        }
+        self._last_totals: dict[str, float] = {}
+
+    @property
+    def collected(self) -> bool:
+        return self.step >= self._settings.steps
 
     @property
     def finished(self) -> bool:
-        return self.step >= self._settings.steps
+        return self.collected and bool(self.history) and self.history[-1]["step"] == self.step
+
+    @property
+    def epsilon(self) -> float:
+        actor = self._settings.actor
+        return float(np.interp(self.step, [0, actor.epsilon_steps], [actor.epsilon_start, actor.epsilon_end]))
 
     def publish(self, weights: Weights) -> None:
+        if not all(np.isfinite(values).all() for values in vars(weights).values()):
+            raise DivergedError("The weights are not finite.")
         self.weights = weights
 
     def assignment(self) -> Assignment:
-        actor = self._settings.actor
-        epsilon = np.interp(self.step, [0, actor.epsilon_steps], [actor.epsilon_start, actor.epsilon_end])
         seed = (self._settings.seed, Stream.PLAY, self.episodes)
-        return Assignment(self.weights, self.population.selection(), float(epsilon), seed)
+        return Assignment(self.weights, self.population.selection(), self.epsilon, seed)
 
     def record(self, scores: Iterable[Score]) -> None:
         for score in scores:
@@ -55,39 +62,50 @@ class Coordinator:
             self.episodes += 1
             self._return_sum += score.task_return
 
-    def evaluation_seed(self) -> tuple[int, ...] | None:
-        """The seed of the evaluation that is due, if one is."""
-        last, every = self._at_last_row["step"], self._settings.evaluation.every
-        is_due = self.step // every > last // every or (self.finished and self.step > last)
-        return (self._settings.seed, Stream.EVALUATION, self.step) if is_due else None
+    def review(self, diagnostics: Diagnostics) -> None:
+        """Take the learner's figures once it has caught up, and pin the weights if an evaluation is due."""
+        self.updates = diagnostics.updates
+        last, every = self._last_totals.get("step", 0), self._settings.evaluation.every
+        if self.step // every > last // every or (self.collected and self.step > last):
+            selection = self.population.selection().tolist()
+            figures = self._figures(diagnostics)
+            self.evaluations.append(Evaluation(self.weights, figures, self.population.best(), selection))
+            self.heat = diagnostics.heat
 
-    def record_evaluation(self, results: list[dict[str, float]], diagnostics: Diagnostics) -> Metrics:
-        """Add a row of metrics. `results` are the members' figures, from `summarize`."""
-        now = {"step": self.step, "episodes": self.episodes, "updates": diagnostics.updates}
-        totals = now | {"train_return": self._return_sum} | diagnostics.sums
-        since = {name: total - self._at_last_row[name] for name, total in totals.items()}
-        self._at_last_row, self.heat = totals, diagnostics.heat
-        best, previous = self.population.best(), self.history[-1] if self.history else {}
+    def _figures(self, diagnostics: Diagnostics) -> Metrics:
+        """The counts so far, and training's means since the previous evaluation."""
+        counts = {"step": self.step, "episodes": self.episodes, "updates": self.updates}
+        totals = counts | {"train_return": self._return_sum} | diagnostics.sums
+        since = {name: total - self._last_totals.get(name, 0) for name, total in totals.items()}
+        self._last_totals = totals
+        previous = [{}, *self.history[-1:], *(evaluation.figures for evaluation in self.evaluations)][-1]
 
-        row: Metrics = now | {"seconds": round(self.seconds, 3)} | results[best]
+        figures: Metrics = counts | {"seconds": round(self.seconds, 3)}
         for name in diagnostics.sums:
-            row[name] = since[name] / since["updates"] if since["updates"] else previous.get(name)
-        row["train_return"] = since["train_return"] / since["episodes"]
+            figures[name] = since[name] / since["updates"] if since["updates"] else previous.get(name)
+        figures["train_return"] = since["train_return"] / since["episodes"]
         if diagnostics.states_visited is not None:
-            row["states_visited"] = diagnostics.states_visited
-        if len(results) > 1:
-            row["member"] = best
-            row["members"] = [
-                result | {"selection": float(chance)}
-                for result, chance in zip(results, self.population.selection(), strict=True)
-            ]
-        self.history.append(row)
-        return row
+            figures["states_visited"] = diagnostics.states_visited
+        return figures
+
+    def evaluation_seed(self, step: int) -> tuple[int, ...]:
+        return self._settings.seed, Stream.EVALUATION, step
+
+    def record_evaluation(self, step: int, results: list[dict[str, float]]) -> list[Metrics]:
+        """Take the members' figures, from `summarize`. Returns the rows that this adds to the history."""
+        for evaluation in self.evaluations:
+            if evaluation.step == step and not evaluation.results:
+                evaluation.results = results
+        known = len(self.history)
+        while self.evaluations and self.evaluations[0].results:
+            self.history.append(self.evaluations.pop(0).row())
+        return self.history[known:]
 
     def state(self) -> State:
         return {
-            "counts": [self.step, self.episodes, self.seconds, self._return_sum],
-            "at_last_row": self._at_last_row,
+            "counts": [self.step, self.episodes, self.updates, self.seconds, self._return_sum],
+            "last_totals": self._last_totals,
+            "evaluations": {str(evaluation.step): evaluation.state() for evaluation in self.evaluations},
             "history": self.history,
             "heat": self.heat,
             "population": self.population.state(),
@@ -96,7 +114,8 @@ class Coordinator:
         }
 
     def restore(self, state: State) -> None:
-        self.step, self.episodes, self.seconds, self._return_sum = state["counts"]
-        self._at_last_row, self.history, self.heat = state["at_last_row"], state["history"], state["heat"]
+        self.step, self.episodes, self.updates, self.seconds, self._return_sum = state["counts"]
+        self._last_totals, self.history, self.heat = state["last_totals"], state["history"], state["heat"]
+        self.evaluations = [Evaluation.restored(saved) for saved in state["evaluations"].values()]
         self.population.restore(state["population"])
         self.weights = Weights(**state["weights"])

@@ -27,6 +27,9 @@ class Population:
     def record(self, score: Score) -> None:
         self._recent[score.member].append(score)
 
+    def recent(self, member: int) -> list[Score]:
+        return list(self._recent[member])
+
     def _standing(self) -> tuple[Array, Array]:
         """Each member's mean task return and mean augmented return; -inf before its first episode."""
         scores = [score for recent in self._recent for score in recent]

@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 from pydantic import TypeAdapter
 
 from demar_coordinator.checkpoint import Checkpoint
-from demar_coordinator.coordinator import Metrics
+from demar_coordinator.coordinator import Coordinator, Metrics
 from demar_coordinator.files import write_atomically
 from demar_core.errors import RunFolderError, SettingsError
 from demar_core.parsing import parse
@@ -22,11 +22,21 @@ from demar_core.yaml_text import dump_yaml, read_settings_file
 _LIBRARIES = ("demar", "torch", "numpy", "numba", "pettingzoo", "gymnasium")
 
 
+@contextmanager
+def file_errors(path: Path) -> Iterator[None]:
+    """Name a full disk or a missing permission in the run folder at `path`."""
+    try:
+        yield
+    except OSError as error:
+        raise RunFolderError(f"Cannot use {error.filename or path}: {error.strerror}.") from error
+
+
 class RunFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.config, self.metrics = path / "config.yaml", path / "metrics.jsonl"
         self.versions, self.report = path / "versions.json", path / "report.html"
+        self.cluster = path / "cluster.json"
         self.checkpoint = Checkpoint(path / "checkpoint")
 
     def settings(self) -> Settings:
@@ -44,7 +54,14 @@ class RunFolder:
             raise RunFolderError(f"{self.path} is a file. Choose a folder for --out.")
         # A run writes versions.json first, so without it these names are someone else's.
         is_a_run = self.versions.is_file() and b'"demar"' in self.versions.read_bytes()
-        names = (self.config, self.metrics, self.report, self.versions, self.path / "checkpoint")
+        names = (
+            self.config,
+            self.metrics,
+            self.report,
+            self.versions,
+            self.cluster,
+            self.path / "checkpoint",
+        )
         if not is_a_run and (taken := [path.name for path in names if path.exists()]):
             raise RunFolderError(
                 f"{self.path} is not a run folder, and a run would overwrite its {', '.join(taken)}. "
@@ -69,11 +86,9 @@ class RunFolder:
     def check_task(self, spec: TaskSpec) -> None:
         """Refuse an environment whose sizes have changed since the checkpoint."""
         stored = TypeAdapter(TaskSpec).validate_python(self.checkpoint.part("task"))
-        if changed := [
-            name for name in vars(spec) if name != "episode_steps" and vars(spec)[name] != vars(stored)[name]
-        ]:
+        if changed := spec.differences(stored):
             raise RunFolderError(
-                f"The environment's {' and '.join(changed)} changed since the run in {self.path} was trained."
+                f"The environment's {changed} changed since the run in {self.path} was trained."
             )
 
     @contextmanager
@@ -88,6 +103,14 @@ class RunFolder:
         with lock:
             self.check(settings)  # another run may have come and gone since the first look
             yield
+
+    def coordinator(self, settings: Settings, spec: TaskSpec) -> Coordinator:
+        """The coordinator as the checkpoint has it, or a new one. Changes nothing."""
+        coordinator = Coordinator(settings)
+        if self.checkpoint.exists():
+            self.check_task(spec)
+            coordinator.restore(self.checkpoint.part("coordinator"))
+        return coordinator
 
     def describe(self, settings: Settings) -> None:
         versions = {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES}
@@ -105,9 +128,9 @@ class RunFolder:
     def write_metrics(self, rows: list[Metrics]) -> None:
         write_atomically(self.metrics, "".join(map(_line, rows)).encode())
 
-    def append_metrics(self, row: Metrics) -> None:
+    def append_metrics(self, rows: list[Metrics]) -> None:
         with self.metrics.open("a", encoding="utf-8") as file:
-            file.write(_line(row))
+            file.writelines(map(_line, rows))
 
 
 def _line(row: Metrics) -> str:

@@ -146,8 +146,8 @@ class ReplaySettings(Section):
     """Episodes that a cluster's actors may be ahead of the learner, counting those in play."""
     max_bytes: Annotated[Whole, Field(ge=1 << 20)] = 1 << 30
     """Bytes of episodes that a cluster keeps in Redis. At half of this, the learner saves a checkpoint."""
-    redis_url: str | None = Field(None, exclude=True, repr=False)
-    """The Redis that `--actors` uses instead of starting one. It is never stored, as it may hold a password."""
+    redis_url: str | None = Field(default=None, exclude=True, repr=False)
+    """The Redis that `--actors` uses instead of starting one. Never stored: it may hold a password."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -45,6 +45,11 @@ class TaskSpec:
     def views(self) -> int:
         return 1 if self.shared_view else self.agents
 
+    def differences(self, other: "TaskSpec") -> str:
+        """The names of what keeps one task's networks and episodes from serving the other."""
+        names = [name for name, value in vars(self).items() if value != vars(other)[name]]
+        return " and ".join(name for name in names if name != "episode_steps")
+
 
 @dataclass
 class Frame:

@@ -13,6 +13,7 @@ from demar_actor.actor import Actor
 from demar_coordinator.coordinator import Coordinator, Metrics
 from demar_coordinator.results import summarize
 from demar_coordinator.run_folder import RunFolder
+from demar_core.episode import Episode
 from demar_core.errors import DivergedError, TaskError
 from demar_core.settings import Settings
 from demar_core.task import VectorEnv
@@ -20,27 +21,29 @@ from demar_learner.devices import open_device
 from demar_learner.footprint import check_memory
 from demar_learner.learner import Learner
 from demar_networks.threads import cpu_threads
-from demar_replay.memory import MemoryReplay
+from demar_replay.memory import MemoryLog
+
+OnRound = Callable[[int, list[Metrics]], None]
+"""Told the step and the rows of metrics so far."""
 
 
-def train_embedded(env: VectorEnv, settings: Settings, folder: RunFolder, progress: bool) -> list[Metrics]:
-    """Train to the end and return the run's metrics. The report is written however the run ends."""
+def train_embedded(env: VectorEnv, settings: Settings, folder: RunFolder, progress: bool) -> None:
+    """Train to the end. The report is written however the run ends."""
     device = open_device(settings.device)
     check_memory(env.spec, settings, device)
     display, signals = Display(settings, progress), StopSignals()
     with cpu_threads(settings.threads):
-        display.say("Starting. The first run on a machine takes half a minute to compile its kernels.")
+        display.starting()
         run = EmbeddedRun(env, settings, device, folder)
         with folder.claim(settings), signals.installed():
             run.open()
             try:
-                with display.following(run.coordinator, folder.path):
+                with display.following(run.coordinator.step, len(run.coordinator.history), folder.path):
                     run.train(signals, display.update)
             except (Stopped, TaskError, DivergedError):
                 write_report(folder)
                 raise
             write_report(folder)
-    return run.coordinator.history
 
 
 class EmbeddedRun:
@@ -48,16 +51,15 @@ class EmbeddedRun:
         self._settings, self._folder, self._spec = settings, folder, env.spec
         self.actor = Actor(env, settings)
         self.learner = Learner(env.spec, settings, device)
-        self.coordinator = Coordinator(settings, self.learner.weights())
+        self.coordinator = Coordinator(settings)
         self._saved_step = 0
 
     def open(self) -> None:
         """Carry on from the folder's checkpoint, or give it its first one."""
         folder, checkpoint = self._folder, self._folder.checkpoint
         resuming = checkpoint.exists()
+        self.coordinator = folder.coordinator(self._settings, self._spec)
         if resuming:
-            folder.check_task(self._spec)
-            self.coordinator.restore(checkpoint.part("coordinator"))
             self.learner.restore(checkpoint.part("learner"), checkpoint.segments())
             self._saved_step = self.coordinator.step
         if not self.coordinator.finished:
@@ -66,7 +68,7 @@ class EmbeddedRun:
             self._save()
         folder.write_metrics(self.coordinator.history)  # drops rows that are newer than the checkpoint
 
-    def train(self, signals: StopSignals, on_round: Callable[[Coordinator], None]) -> None:
+    def train(self, signals: StopSignals, on_round: OnRound) -> None:
         """Train to the end. A stop or a failing environment is saved first; a divergence is not."""
         try:
             try:
@@ -76,16 +78,12 @@ class EmbeddedRun:
                 raise
             self._save()
         except DivergedError as error:
-            raise DivergedError(
-                f"Training diverged at step {self.coordinator.step:,}. {error} The last good checkpoint, "
-                f"from step {self._saved_step:,}, is intact. Try a lower learner.learning_rate, a higher "
-                "learner.regularizer, env.normalize_rewards=true or env.normalize_observations=true."
-            ) from None
+            raise error.explained(self.coordinator.step, self._saved_step) from None
 
-    def _loop(self, signals: StopSignals, on_round: Callable[[Coordinator], None]) -> None:
+    def _loop(self, signals: StopSignals, on_round: OnRound) -> None:
         """Each phase does only what the saved state says is owed, so a run may stop between any two."""
         actor, learner, coordinator = self.actor, self.learner, self.coordinator
-        replay = MemoryReplay(self._settings.replay.max_lag, learner.cursor)
+        replay: MemoryLog[list[Episode]] = MemoryLog(learner.cursor)
         saved_at = counted_to = monotonic()
         while True:
             while learner.is_behind():
@@ -94,11 +92,9 @@ class EmbeddedRun:
             coordinator.publish(learner.weights())
             coordinator.seconds += monotonic() - counted_to
 
-            if seed := coordinator.evaluation_seed():
-                with signals.abandonable():
-                    results = summarize(actor.evaluate(coordinator.weights, seed))
-                self._folder.append_metrics(coordinator.record_evaluation(results, learner.diagnostics()))
-            on_round(coordinator)
+            coordinator.review(learner.diagnostics())
+            self._evaluate(signals)
+            on_round(coordinator.step, coordinator.history)
             if coordinator.finished:
                 return
             counted_to = monotonic()
@@ -107,10 +103,20 @@ class EmbeddedRun:
                 saved_at = monotonic()
 
             with signals.abandonable():
-                episodes = actor.collect(coordinator.assignment(), replay.permit(self._settings.actor.envs))
-            replay.append(episodes)
-            coordinator.record(learner.ingest(replay.read(learner.cursor)))
+                episodes = actor.collect(coordinator.assignment(), self._settings.actor.envs)
+            replay.append("actor", learner.cursor, len(episodes), episodes)
+            [(_, episodes)], _ = replay.read(learner.cursor, len(episodes))
+            coordinator.record(learner.ingest(episodes))
             replay.release(learner.cursor)
+
+    def _evaluate(self, signals: StopSignals) -> None:
+        coordinator, episodes = self.coordinator, self._settings.evaluation.episodes
+        while coordinator.evaluations:
+            due = coordinator.evaluations[0]
+            with signals.abandonable():
+                played = self.actor.evaluate(due.weights, coordinator.evaluation_seed(due.step), episodes)
+                results = summarize(played)
+            self._folder.append_metrics(coordinator.record_evaluation(due.step, results))
 
     def _save(self) -> None:
         self.coordinator.publish(self.learner.weights())

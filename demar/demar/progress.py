@@ -7,7 +7,7 @@ from pathlib import Path
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
 
-from demar_coordinator.coordinator import Coordinator, Metrics
+from demar_coordinator.coordinator import Metrics
 from demar_core.settings import Settings
 
 _FORMATS = {"return": ".4g", "success": ".0%", "q_tot": ".4g", "loss": ".3g", "states_visited": ","}
@@ -41,21 +41,25 @@ class Display:
     def say(self, text: str) -> None:
         self._console.print(text, soft_wrap=True)
 
+    def starting(self) -> None:
+        self.say("Starting. The first run on a machine takes half a minute to compile its kernels.")
+
     @contextmanager
-    def following(self, coordinator: Coordinator, folder: Path) -> Iterator[None]:
-        settings, step = self._settings, coordinator.step
+    def following(self, step: int, rows: int, folder: Path) -> Iterator[None]:
+        """Show a run that has come as far as `step`, with so many rows of metrics."""
+        settings = self._settings
         teams = f"{settings.population.size} teams" if settings.population.size > 1 else "one team"
         self.say(
             f"{f'Resuming at step {step:,}' if step else 'Training'}: {teams} on {settings.task}, "
             f"method {settings.method}, explore {settings.explore}, in {folder}"
         )
-        self._rows_shown = len(coordinator.history)
+        self._rows_shown = rows
         self._bar.reset(self._task, completed=step)
         with self._bar:
             yield
 
-    def update(self, coordinator: Coordinator) -> None:
-        self._bar.update(self._task, completed=min(coordinator.step, self._settings.steps))
-        for row in coordinator.history[self._rows_shown :]:
+    def update(self, step: int, history: list[Metrics]) -> None:
+        self._bar.update(self._task, completed=min(step, self._settings.steps))
+        for row in history[self._rows_shown :]:
             self.say(describe(row))
-        self._rows_shown = len(coordinator.history)
+        self._rows_shown = len(history)

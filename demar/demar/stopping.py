@@ -39,6 +39,10 @@ class StopSignals:
             self._may_interrupt = False
             self.check()
 
+    @property
+    def received(self) -> bool:
+        return self._received is not None
+
     def check(self) -> None:
         if self._received is not None:
             raise Stopped(self._received)

@@ -1,7 +1,7 @@
 """`demar.train`: from a task and settings to a finished run folder."""
 
 from collections.abc import Mapping
-from contextlib import closing
+from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
@@ -9,9 +9,13 @@ from typing import Any
 
 from demar.resolve import default_folder, resolve
 from demar_coordinator.coordinator import Metrics
-from demar_coordinator.run_folder import RunFolder
-from demar_core.errors import RunFolderError
+from demar_coordinator.run_folder import RunFolder, file_errors
+from demar_core.errors import SettingsError
+from demar_core.settings import Settings
+from demar_core.task import VectorEnv
 from demar_envs.registry import open_task
+
+MOST_LOCAL_ACTORS = 1024
 
 
 @dataclass(frozen=True)
@@ -32,15 +36,17 @@ def train(
     *,
     config: str | PathLike[str] | None = None,
     out: str | PathLike[str] | None = None,
+    actors: int | None = None,
     progress: bool = True,
     **settings: Any,
 ) -> Result:
     """Train on `task`, or resume the run in `out`. Progress goes to standard error.
 
+    With `actors`, the run is a cluster of local processes; otherwise it is embedded in this one.
     Settings override those in the YAML file `config`. They may be nested, as in
     `train("grid/pass", method="vdn", learner={"gamma": 0.9})`, or dotted, as in `**{"learner.gamma": 0.9}`.
     """
-    return train_with(task, config, out, settings, progress)
+    return train_with(task, config, out, settings, actors, progress)
 
 
 def train_with(
@@ -48,17 +54,42 @@ def train_with(
     config: str | PathLike[str] | None,
     out: str | PathLike[str] | None,
     explicit: Mapping[str, Any],
+    actors: int | None,
     progress: bool,
 ) -> Result:
     """Everything that can be refused is refused before the folder is made or changed."""
+    settings, folder = plan(task, config, out, explicit)
+    if actors is not None and (type(actors) is not int or not 1 <= actors <= MOST_LOCAL_ACTORS):
+        raise SettingsError(f"--actors {actors!r}: should be a whole number from 1 to {MOST_LOCAL_ACTORS}.")
+    if actors is None and settings.replay.redis_url:
+        raise SettingsError("replay.redis_url is only used with --actors.")
+    with file_errors(folder.path):
+        # Imported late: PyTorch takes a second to load.
+        if actors is None:
+            with open_environment(settings) as env:
+                from demar.embedded import train_embedded
+
+                train_embedded(env, settings, folder, progress)
+        else:
+            from demar.cluster.local import train_locally
+
+            train_locally(settings, folder, actors, progress)
+        return Result(folder.path, folder.report, folder.read_metrics())
+
+
+def plan(
+    task: str,
+    config: str | PathLike[str] | None,
+    out: str | PathLike[str] | None,
+    explicit: Mapping[str, Any],
+) -> tuple[Settings, RunFolder]:
+    """A run's settings, and a folder that may take it."""
     settings = resolve(task, None if config is None else Path(config).expanduser(), explicit)
     folder = RunFolder(default_folder(settings) if out is None else Path(out).expanduser())
-    try:
+    with file_errors(folder.path):
         folder.check(settings)
-        with closing(open_task(settings.task, settings.env.args, settings.env.max_steps)) as env:
-            from demar.embedded import train_embedded  # PyTorch takes a second to load
+    return settings, folder
 
-            metrics = train_embedded(env, settings, folder, progress)
-    except OSError as error:
-        raise RunFolderError(f"Cannot use {error.filename or folder.path}: {error.strerror}.") from error
-    return Result(folder.path, folder.report, metrics)
+
+def open_environment(settings: Settings) -> AbstractContextManager[VectorEnv]:
+    return closing(open_task(settings.task, settings.env.args, settings.env.max_steps))

@@ -1,4 +1,4 @@
-"""HOST:PORT, as services are given it."""
+"""HOST:PORT or unix:PATH, as services are given it."""
 
 import socket
 from ipaddress import ip_address
@@ -18,10 +18,21 @@ def split_address(address: str) -> tuple[str, int]:
 
 
 def with_port(address: str, port: int) -> str:
-    return f"{address.rpartition(':')[0]}:{port}"
+    return address if is_socket_file(address) else f"{address.rpartition(':')[0]}:{port}"
+
+
+def is_socket_file(address: str) -> bool:
+    return address.startswith("unix:")
+
+
+def check_address(address: str) -> None:
+    if not is_socket_file(address):
+        split_address(address)
 
 
 def is_loopback(address: str) -> bool:
+    if is_socket_file(address):
+        return True
     try:
         found = socket.getaddrinfo(*split_address(address))
     except socket.gaierror as error:

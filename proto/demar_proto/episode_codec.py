@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from math import prod
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ MAX_PACKED_BYTES = MAX_MESSAGE_BYTES - 1024
 """Leaves room for the message around them."""
 
 _COLUMNS = ("obs", "state", "legal", "actions", "rewards")
+_arrays_of = attrgetter(*_COLUMNS)
 _PREFIX, _ALIGNMENT = 4, 8
 
 
@@ -36,17 +38,21 @@ class Columns(NamedTuple):
 
 
 def array_bytes(episode: Episode) -> int:
-    return sum(getattr(episode, name).nbytes for name in _COLUMNS)
+    return sum([array.nbytes for array in _arrays_of(episode)])
 
 
 def encode_episodes(episodes: Sequence[Episode], updates: int) -> bytes:
-    columns = [[np.ascontiguousarray(getattr(episode, name)) for episode in episodes] for name in _COLUMNS]
-    sizes = [sum(array.nbytes for array in column) for column in columns]
+    columns = [
+        list(map(np.ascontiguousarray, column)) for column in zip(*map(_arrays_of, episodes), strict=True)
+    ]
+    sizes = [sum([array.nbytes for array in column]) for column in columns]
     contents = Contents(column_bytes=sizes, updates=updates)
     for episode in episodes:
-        contents.episodes.add(
-            member=episode.member, steps=episode.steps, terminated=episode.terminated, outcome=episode.outcome
+        item = contents.episodes.add(
+            member=episode.member, steps=episode.steps, terminated=episode.terminated
         )
+        for name, value in episode.outcome.items():
+            item.outcome[name] = value
     table = contents.SerializeToString()
     pieces = [len(table).to_bytes(_PREFIX, "little"), table]
     for previous, column in zip([_PREFIX + len(table), *sizes], columns, strict=False):

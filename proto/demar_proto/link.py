@@ -9,7 +9,7 @@ import grpc
 from demar_core.errors import ClusterError
 from demar_core.waiting import Wait
 from demar_proto.access import MAX_MESSAGE_BYTES, RUN_KEY, TOKEN_KEY, VERSION, VERSION_KEY, Access
-from demar_proto.addresses import split_address
+from demar_proto.addresses import check_address
 
 T = TypeVar("T")
 
@@ -49,7 +49,8 @@ class Link:
         check: Callable[[], None] = lambda: None,
     ) -> None:
         """`check` runs after each failed attempt, and raises to give the call up."""
-        split_address(address)
+        check_address(address)
+        self._wait: Wait | None = None
         self.name, self.run, self.check = f"the {service} at {address}", run, check
         self._declared = ((TOKEN_KEY, access.bearer), (VERSION_KEY, VERSION))
         if access.authority is None:
@@ -61,16 +62,19 @@ class Link:
 
     def call(self, attempt: Callable[..., T], deadline: float | None = DEADLINE) -> T:
         """Repeat `attempt(timeout=..., metadata=...)` until it gets through. It must be safe to repeat."""
-        wait = Wait()
         while True:
             try:
-                return self.once(attempt, deadline)
+                result = self.once(attempt, deadline)
             except Refused as refusal:
                 if refusal.code not in _PASSING:
                     raise
+                wait = self._wait = self._wait or Wait()  # it outlasts calls that are given up
                 wait.because(str(refusal))
-            self.check()
+            else:
+                self._wait = None
+                return result
             time.sleep(_PAUSE)
+            self.check()
 
     def once(self, attempt: Callable[..., T], deadline: float | None = DEADLINE) -> T:
         metadata = (*self._declared, (RUN_KEY, self.run)) if self.run else self._declared

@@ -130,9 +130,9 @@ def test_the_assignments_seed_decides_the_round():
 
 
 def test_evaluation_plays_every_member_greedily_from_the_same_starts():
-    sections = {"evaluation": {"episodes": 5}, "actor": {"envs": 4}}
+    sections = {"actor": {"envs": 4}}
     actor, weights = actor_and_weights(Clock(legal=[True] * 4), np.eye(4)[:3], **sections)
-    episodes = list(actor.evaluate(weights, (7,)))
+    episodes = list(actor.evaluate(weights, (7,), 5))
     assert all((episode.actions == episode.member).all() for episode in episodes)
     starts = [[e.state[0, 1] for e in episodes if e.member == member] for member in range(3)]
     assert starts[0] == starts[1] == starts[2] and len(set(starts[0])) == 5

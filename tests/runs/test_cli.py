@@ -46,7 +46,7 @@ def test_bad_input_is_refused_before_anything_is_written(tmp_path, monkeypatch, 
 
 
 def test_a_settings_error_does_not_wait_for_pytorch():
-    script = "import atexit, sys, demar.cli; atexit.register(lambda: print('torch' in sys.modules)); demar.cli.main()"
+    script = "import sys, demar.cli\ntry: demar.cli.main()\nfinally: print('torch' in sys.modules)"
     result = run([sys.executable, "-c", script, "train", "grid/pass", "step=5"])
     assert (result.returncode, result.stdout) == (1, "False\n")
     assert result.stderr == "Error: Unknown setting 'step'. Did you mean 'steps'?\n"

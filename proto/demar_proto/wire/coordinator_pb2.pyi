@@ -11,7 +11,7 @@ class Nothing(_message.Message):
     def __init__(self) -> None: ...
 
 class Run(_message.Message):
-    __slots__ = ("id", "settings_json", "task_spec_json", "replay_address", "cursor", "step", "episodes", "updates", "checkpoint_step", "actors", "has_learner", "evaluations_pending", "metrics_json", "ended", "failure")
+    __slots__ = ("id", "settings_json", "task_spec_json", "replay_address", "cursor", "step", "episodes", "updates", "checkpoint_step", "actors", "has_learner", "evaluations_pending", "metrics_json", "ended", "failure", "learner_waiting")
     ID_FIELD_NUMBER: _ClassVar[int]
     SETTINGS_JSON_FIELD_NUMBER: _ClassVar[int]
     TASK_SPEC_JSON_FIELD_NUMBER: _ClassVar[int]
@@ -27,6 +27,7 @@ class Run(_message.Message):
     METRICS_JSON_FIELD_NUMBER: _ClassVar[int]
     ENDED_FIELD_NUMBER: _ClassVar[int]
     FAILURE_FIELD_NUMBER: _ClassVar[int]
+    LEARNER_WAITING_FIELD_NUMBER: _ClassVar[int]
     id: str
     settings_json: str
     task_spec_json: str
@@ -42,7 +43,8 @@ class Run(_message.Message):
     metrics_json: str
     ended: bool
     failure: Failure
-    def __init__(self, id: _Optional[str] = ..., settings_json: _Optional[str] = ..., task_spec_json: _Optional[str] = ..., replay_address: _Optional[str] = ..., cursor: _Optional[int] = ..., step: _Optional[int] = ..., episodes: _Optional[int] = ..., updates: _Optional[int] = ..., checkpoint_step: _Optional[int] = ..., actors: _Optional[int] = ..., has_learner: _Optional[bool] = ..., evaluations_pending: _Optional[int] = ..., metrics_json: _Optional[str] = ..., ended: _Optional[bool] = ..., failure: _Optional[_Union[Failure, _Mapping]] = ...) -> None: ...
+    learner_waiting: float
+    def __init__(self, id: _Optional[str] = ..., settings_json: _Optional[str] = ..., task_spec_json: _Optional[str] = ..., replay_address: _Optional[str] = ..., cursor: _Optional[int] = ..., step: _Optional[int] = ..., episodes: _Optional[int] = ..., updates: _Optional[int] = ..., checkpoint_step: _Optional[int] = ..., actors: _Optional[int] = ..., has_learner: _Optional[bool] = ..., evaluations_pending: _Optional[int] = ..., metrics_json: _Optional[str] = ..., ended: _Optional[bool] = ..., failure: _Optional[_Union[Failure, _Mapping]] = ..., learner_waiting: _Optional[float] = ...) -> None: ...
 
 class Failure(_message.Message):
     __slots__ = ("kind", "message", "epoch")
@@ -163,12 +165,14 @@ class Piece(_message.Message):
     def __init__(self, epoch: _Optional[int] = ..., name: _Optional[str] = ..., data: _Optional[bytes] = ..., commit: _Optional[_Union[Commit, _Mapping]] = ...) -> None: ...
 
 class Commit(_message.Message):
-    __slots__ = ("segments", "cursor")
+    __slots__ = ("segments", "cursor", "serial")
     SEGMENTS_FIELD_NUMBER: _ClassVar[int]
     CURSOR_FIELD_NUMBER: _ClassVar[int]
+    SERIAL_FIELD_NUMBER: _ClassVar[int]
     segments: _containers.RepeatedScalarFieldContainer[str]
     cursor: int
-    def __init__(self, segments: _Optional[_Iterable[str]] = ..., cursor: _Optional[int] = ...) -> None: ...
+    serial: int
+    def __init__(self, segments: _Optional[_Iterable[str]] = ..., cursor: _Optional[int] = ..., serial: _Optional[int] = ...) -> None: ...
 
 class Score(_message.Message):
     __slots__ = ("member", "steps", "task_return", "bonus")
@@ -183,27 +187,31 @@ class Score(_message.Message):
     def __init__(self, member: _Optional[int] = ..., steps: _Optional[int] = ..., task_return: _Optional[float] = ..., bonus: _Optional[float] = ...) -> None: ...
 
 class Progress(_message.Message):
-    __slots__ = ("epoch", "serial", "scores", "weights", "diagnostics", "seconds")
+    __slots__ = ("epoch", "serial", "scores", "weights", "diagnostics", "seconds", "seconds_waiting")
     EPOCH_FIELD_NUMBER: _ClassVar[int]
     SERIAL_FIELD_NUMBER: _ClassVar[int]
     SCORES_FIELD_NUMBER: _ClassVar[int]
     WEIGHTS_FIELD_NUMBER: _ClassVar[int]
     DIAGNOSTICS_FIELD_NUMBER: _ClassVar[int]
     SECONDS_FIELD_NUMBER: _ClassVar[int]
+    SECONDS_WAITING_FIELD_NUMBER: _ClassVar[int]
     epoch: int
     serial: int
     scores: _containers.RepeatedCompositeFieldContainer[Score]
     weights: bytes
     diagnostics: bytes
     seconds: float
-    def __init__(self, epoch: _Optional[int] = ..., serial: _Optional[int] = ..., scores: _Optional[_Iterable[_Union[Score, _Mapping]]] = ..., weights: _Optional[bytes] = ..., diagnostics: _Optional[bytes] = ..., seconds: _Optional[float] = ...) -> None: ...
+    seconds_waiting: float
+    def __init__(self, epoch: _Optional[int] = ..., serial: _Optional[int] = ..., scores: _Optional[_Iterable[_Union[Score, _Mapping]]] = ..., weights: _Optional[bytes] = ..., diagnostics: _Optional[bytes] = ..., seconds: _Optional[float] = ..., seconds_waiting: _Optional[float] = ...) -> None: ...
 
 class Instruction(_message.Message):
-    __slots__ = ("collected", "save", "ended")
+    __slots__ = ("collected", "save", "ended", "actors")
     COLLECTED_FIELD_NUMBER: _ClassVar[int]
     SAVE_FIELD_NUMBER: _ClassVar[int]
     ENDED_FIELD_NUMBER: _ClassVar[int]
+    ACTORS_FIELD_NUMBER: _ClassVar[int]
     collected: bool
     save: bool
     ended: bool
-    def __init__(self, collected: _Optional[bool] = ..., save: _Optional[bool] = ..., ended: _Optional[bool] = ...) -> None: ...
+    actors: int
+    def __init__(self, collected: _Optional[bool] = ..., save: _Optional[bool] = ..., ended: _Optional[bool] = ..., actors: _Optional[int] = ...) -> None: ...

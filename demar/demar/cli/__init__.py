@@ -1,0 +1,60 @@
+"""The `demar` command. Each command imports what it needs when it runs, so that help and errors are quick."""
+
+import os
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from demar.cli import services
+from demar.cli.arguments import Config, Explore, Method, Out, Task, Words, explicit_settings
+from demar.cli.exits import without_tracebacks
+
+app = typer.Typer(
+    add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
+)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"demar {version('demar')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _demar(
+    _: Annotated[bool, typer.Option("--version", help="Show the version.", callback=_show_version)] = False,
+) -> None:
+    """Train teams of cooperating agents by Q-learning."""
+
+
+@app.command()
+def train(
+    task: Task,
+    words: Words = None,
+    method: Method = None,
+    explore: Explore = None,
+    config: Config = None,
+    out: Out = None,
+    actors: Annotated[
+        int | None, typer.Option(metavar="N", help="Run as a local cluster with N actor processes.")
+    ] = None,
+) -> None:
+    """Train on TASK. The same command resumes the run, and a larger `steps` extends it."""
+    from demar.progress import describe
+    from demar.training import train_with
+
+    with without_tracebacks("Stopped and saved. The same command resumes the run."):
+        result = train_with(
+            task, config, out, explicit_settings(method, explore, words), actors, progress=True
+        )
+    print(f"Finished at {describe(result.metrics[-1])}")
+    print(f"Report: {result.report}")
+
+
+app.add_typer(services.app)
+
+
+def main() -> None:
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # our errors name the cause; gRPC's log repeats it
+    app(prog_name="demar")

@@ -1,0 +1,37 @@
+"""The arguments that say what to train."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from demar_core.errors import SettingsError
+from demar_core.yaml_text import read_value
+
+Task = Annotated[
+    str,
+    Argument(
+        metavar="TASK", help="A built-in task such as grid/pass, pettingzoo:MODULE, or FILE.py:FACTORY."
+    ),
+]
+Words = Annotated[
+    list[str] | None,
+    Argument(metavar="[KEY=VALUE]...", help="Settings, such as steps=1e6 or learner.gamma=0.95."),
+]
+Method = Annotated[str | None, Option(metavar="NAME", help="demar, qmix or vdn.")]
+Explore = Annotated[str | None, Option(metavar="NAME", help="population, count or none.")]
+Config = Annotated[Path | None, Option(metavar="FILE", help="Settings in YAML.")]
+Out = Annotated[Path | None, Option(metavar="DIR", help="The run folder. By default, one under runs/.")]
+
+
+def explicit_settings(method: str | None, explore: str | None, words: list[str] | None) -> dict[str, Any]:
+    options = {"method": method, "explore": explore}
+    values: dict[str, Any] = {key: name for key, name in options.items() if name is not None}
+    for word in words or []:
+        key, equals, text = word.partition("=")
+        if not (key and equals):
+            raise SettingsError(f"Expected KEY=VALUE with no spaces, such as steps=1e6, but got '{word}'.")
+        if key in values:
+            raise SettingsError(f"{key} is given twice.")
+        values[key] = read_value(key, text)
+    return values
