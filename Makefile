@@ -23,11 +23,12 @@ test: setup servers
 	$(BIN)/lint-imports
 	$(BIN)/pytest
 
-# Needs docker-compose, kustomize and kubernetes-validate on PATH, but no engine or cluster.
+# Needs docker-compose, hadolint, kustomize and kubernetes-validate on PATH, but no engine or cluster.
 COMPOSE ?= docker-compose
 check-deploy:
 	$(COMPOSE) -f docker-compose.yml config --quiet
 	$(COMPOSE) -f docker-compose.yml -f deploy/compose.gpu.yml config --quiet
+	hadolint deploy/Dockerfile
 	mkdir -p dist
 	kustomize build deploy/kubernetes/base --output dist/base.yaml
 	kustomize build deploy/kubernetes/gpu --output dist/gpu.yaml

@@ -7,7 +7,8 @@ COPY . /source
 RUN pip wheel --no-cache-dir --no-deps --wheel-dir /wheel /source
 
 FROM base
-# numba's parallel kernels run on OpenMP.
+# numba's parallel kernels run on OpenMP. Debian drops old versions, so a pin would break the build.
+# hadolint ignore=DL3008
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends libgomp1 \
     && rm -rf /var/lib/apt/lists/*
