@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
 from functools import partial
 from typing import TypeVar
@@ -21,6 +20,7 @@ from demar_replay.metrics import ReplayMetrics
 from demar_replay.redis_connection import RedisConnection, RedisTrouble, RedisUnreachable
 from demar_replay.redis_log import RedisLog
 from demar_replay.service import ReplayService
+from demar_replay.worker import Worker
 
 __all__ = ["ReplayService", "serve_replay"]
 
@@ -40,10 +40,9 @@ async def serve_replay(
     registry: CollectorRegistry,
 ) -> AsyncIterator[ReplayService]:
     """Serve while the block runs. Redis may be out of reach at first, but it may not refuse us."""
-    connection, thread = RedisConnection(redis_url, redis_password), ThreadPoolExecutor(1, "redis")
-    service = ReplayService(
-        RedisLog(connection, run, cursor), thread, spec, settings, ReplayMetrics(registry)
-    )
+    connection, metrics = RedisConnection(redis_url, redis_password), ReplayMetrics(registry)
+    worker = Worker()
+    service = ReplayService(RedisLog(connection, run, cursor), worker, spec, settings, metrics)
     maintenance = asyncio.create_task(service.maintain())
     try:
         with suppress(RedisUnreachable):
@@ -53,8 +52,8 @@ async def serve_replay(
             yield service
     finally:
         maintenance.cancel()
-        await asyncio.wrap_future(thread.submit(connection.close))
-        thread.shutdown()
+        await worker.close()
+        connection.close()
 
 
 class _Servicer:

@@ -3,7 +3,6 @@
 import asyncio
 import logging
 from collections.abc import Callable
-from concurrent.futures import Executor
 from contextlib import suppress
 from typing import TypeVar
 
@@ -12,10 +11,12 @@ from demar_core.task import TaskSpec
 from demar_proto.episode_codec import BadEpisodes
 from demar_proto.wire import replay_pb2 as wire
 from demar_replay.limiter import Limiter
+from demar_replay.log import Entry, Usage
 from demar_replay.metrics import ReplayMetrics
 from demar_replay.redis_connection import RedisFull, RedisTrouble
 from demar_replay.redis_log import RedisLog
 from demar_replay.validation import validate
+from demar_replay.worker import Worker
 
 T = TypeVar("T")
 
@@ -29,23 +30,21 @@ class ReplayService:
     """Where it is served."""
 
     def __init__(
-        self,
-        log: RedisLog,
-        thread: Executor,
-        spec: TaskSpec,
-        settings: Settings,
-        metrics: ReplayMetrics,
+        self, log: RedisLog, worker: Worker, spec: TaskSpec, settings: Settings, metrics: ReplayMetrics
     ) -> None:
-        """Only `thread` calls the log, so its calls happen in order and never block the event loop."""
-        self._log, self._thread, self._metrics = log, thread, metrics
+        """Only `worker` calls the log, so its calls happen in order and never block the event loop."""
+        self._log, self._worker, self._metrics = log, worker, metrics
         self._spec, self._members = spec, settings.population.size
         self._limiter = Limiter(settings.replay.max_lag, settings.replay.max_bytes)
         self._usage = log.usage
         self._taken = self._usage.end
-        self._peak_lag = 0
+        self._lag = self._peak_lag = 0
         self._trouble, self._is_full = "", False
         self._turns: dict[str, asyncio.Event] = {}
         self._news = asyncio.Event()
+        metrics.lag.set_function(lambda: self._lag)
+        metrics.peak_lag.set_function(lambda: self._peak_lag)
+        metrics.bytes.set_function(lambda: self._usage.size)
         self.configure(settings)
 
     def configure(self, settings: Settings) -> None:
@@ -72,34 +71,35 @@ class ReplayService:
         self._limiter.renew(actor)
 
     async def append(self, parcel: wire.Parcel) -> wire.Acknowledgement:
+        actor, serial, packed = parcel.actor, parcel.serial, parcel.episodes
+
+        def store() -> tuple[Entry, bool]:
+            entry, is_new = self._log.append(
+                actor, serial, validate(packed, self._spec, self._members), packed
+            )
+            if entry.serial != serial:
+                raise BadEpisodes(f"serial is {serial}, and an actor of this name has sent {entry.serial}")
+            return entry, is_new
+
         try:
-            # A caller that gives up must not come between storing a parcel and counting it.
-            return await asyncio.shield(self._append(parcel))
+            entry, _ = await self._on_log(store, lambda stored: self._count(*stored, parcel.last))
         except BadEpisodes as error:
-            _log.warning("Refused episodes from %s: %s.", parcel.actor, error)
+            _log.warning("Refused episodes from %s: %s.", actor, error)
             self._metrics.rejected.inc()
-            self._limiter.end(parcel.actor)
+            self._limiter.end(actor)
             self._account()
             raise
-
-    async def _append(self, parcel: wire.Parcel) -> wire.Acknowledgement:
-        actor, serial, packed = parcel.actor, parcel.serial, parcel.episodes
-        episodes = validate(packed, self._spec, self._members)
-        entry, is_new = await self._on_log(lambda: self._log.append(actor, serial, episodes, packed))
-        if entry.serial != serial:
-            raise BadEpisodes(
-                f"serial is {serial}, and an actor of this name has already sent {entry.serial}"
-            )
-        (self._metrics.episodes if is_new else self._metrics.duplicates).inc(episodes)
-        if is_new:
-            self._is_full = False
-            self._limiter.spend(actor, episodes)
-        if parcel.last:
-            self._limiter.end(actor)
-        self._account()
         granted = self._limiter.offer(actor, parcel.wanted) if parcel.last else 0
         self._account()
         return wire.Acknowledgement(first=entry.first, granted=granted)
+
+    def _count(self, entry: Entry, is_new: bool, ends_round: bool) -> None:
+        (self._metrics.episodes if is_new else self._metrics.duplicates).inc(entry.episodes)
+        if is_new:
+            self._is_full = False
+            self._limiter.spend(entry.actor, entry.episodes)
+        if ends_round:
+            self._limiter.end(entry.actor)
 
     async def read(self, cursor: int, most: int) -> wire.Page:
         self._taken = cursor
@@ -127,7 +127,6 @@ class ReplayService:
         if self._trouble:
             _log.warning("Redis is back.")
         self._set_trouble("")
-        self._account()
 
     async def maintain(self) -> None:
         """Expire permits, and find out when Redis goes or comes back."""
@@ -138,12 +137,17 @@ class ReplayService:
             with suppress(RedisTrouble):
                 await self.refresh()
 
-    async def _on_log(self, work: Callable[[], T]) -> T:
-        """Usage is copied with the result, so that no round counts as both stored and in play."""
+    async def _on_log(self, work: Callable[[], T], then: Callable[[T], None] = lambda _: None) -> T:
+        """`then` runs as the log's usage is adopted, so no round counts as both stored and in play."""
+
+        def adopt(outcome: tuple[T, Usage]) -> T:
+            result, self._usage = outcome
+            then(result)
+            self._account()
+            return result
+
         try:
-            result, self._usage = await asyncio.get_running_loop().run_in_executor(
-                self._thread, lambda: (work(), self._log.usage)
-            )
+            return await self._worker.run(lambda: (work(), self._log.usage), adopt)
         except RedisFull as error:
             if not self._is_full:
                 _log.warning("%s", error)
@@ -152,7 +156,6 @@ class ReplayService:
         except RedisTrouble as error:
             self._set_trouble(str(error))
             raise
-        return result
 
     def _set_trouble(self, trouble: str) -> None:
         if trouble and trouble != self._trouble:
@@ -161,13 +164,11 @@ class ReplayService:
         self._metrics.redis_up.set(not trouble)
 
     def _account(self) -> None:
-        """After any change: update the limiter and the gauges, and wake the calls that can go on."""
+        """After any change: update the limiter and the lag, and wake the calls that can go on."""
         limiter = self._limiter
         limiter.untaken, limiter.stored_bytes = max(0, self._usage.end - self._taken), self._usage.size
-        self._peak_lag = max(self._peak_lag, lag := limiter.lag)
-        self._metrics.lag.set(lag)
-        self._metrics.peak_lag.set(self._peak_lag)
-        self._metrics.bytes.set(self._usage.size)
+        self._lag = limiter.lag
+        self._peak_lag = max(self._peak_lag, self._lag)
         if limiter.untaken:
             self._news.set()
         for actor in limiter.due():

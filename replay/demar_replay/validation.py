@@ -35,7 +35,7 @@ def _check_values(name: str, values: Array, levels: tuple[int, ...] | int | None
     if levels is None:
         if not np.isfinite(values).all():
             raise BadEpisodes(f"{name} has a value that is not finite")
-    elif (outside := (values < 0) | (values >= levels)).any():
+    elif (outside := values.view(np.uint16) >= levels).any():  # a negative value reads as a large one
         count = np.broadcast_to(levels, values.shape)[outside][0]
         raise BadEpisodes(f"{name} has the value {values[outside][0]}, outside 0 to {count - 1}")
 
