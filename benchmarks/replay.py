@@ -93,7 +93,9 @@ def running(target: Callable[..., None], *arguments: Any) -> Iterator[psutil.Pro
 def running_redis() -> Iterator[tuple[psutil.Process, str]]:
     with tempfile.TemporaryDirectory() as folder:
         options = ["--port", "0", "--unixsocket", f"{folder}/redis.sock", "--dir", folder, "--save", ""]
-        options += ["--appendonly", "yes", "--appendfsync", "everysec", "--rdbcompression", "no"]
+        options += ["--appendonly", "yes", "--appendfsync", "everysec"]
+        # By default Redis would keep compressing episodes that are about to be released.
+        options += ["--rdbcompression", "no", "--auto-aof-rewrite-min-size", "1gb"]
         process = psutil.Popen(["redis-server", *options], stdout=subprocess.DEVNULL)
         try:
             yield process, f"unix://{folder}/redis.sock"

@@ -1,6 +1,7 @@
 """Lost replies, restarts, and a Redis that is full, away or unfit."""
 
 import asyncio
+import signal
 import traceback
 from contextlib import closing
 from threading import Event
@@ -11,7 +12,7 @@ from prometheus_client import generate_latest
 
 from demar_core.errors import ClusterError
 from demar_proto.link import Refused
-from demar_replay.redis_connection import RedisConnection, RedisUnreachable
+from demar_replay.redis_connection import _OPTIONS, RedisConnection, RedisUnreachable
 from demar_replay.redis_log import RedisLog
 from demar_replay.worker import Worker
 from redis_server import RedisServer
@@ -76,6 +77,22 @@ def test_a_lost_redis_reply_stores_a_round_once(serve, play, monkeypatch):
     assert lost and stored(client) == [0, 1]
 
 
+def test_a_write_that_a_frozen_redis_makes_late_is_not_repeated(redis, monkeypatch):
+    monkeypatch.setitem(_OPTIONS, "socket_timeout", 1)
+    with closing(RedisConnection(redis.url, "")) as connection:
+        log = RedisLog(connection, "run")
+        log.refresh()
+        redis.process.send_signal(signal.SIGSTOP)
+        with pytest.raises(RedisUnreachable):
+            log.append("a", 1, 3, b"abc")
+        redis.process.send_signal(signal.SIGCONT)
+        log.refresh()
+        log.append("b", 1, 2, b"de")
+        log.append("a", 1, 3, b"abc")
+        parcels, end = log.read(0, 10)
+    assert (sorted(parcel for _, parcel in parcels), end) == ([b"abc", b"de"], 5)
+
+
 def test_a_parcel_resent_after_a_restart_and_its_release_takes_no_space(redis):
     with closing(RedisConnection(redis.url, "")) as connection:
         RedisLog(connection, "run").append("a", 1, 3, b"abc")
@@ -84,6 +101,16 @@ def test_a_parcel_resent_after_a_restart_and_its_release_takes_no_space(redis):
         entry, is_new = log.append("a", 1, 3, b"abc")
     assert (entry.first, is_new, log.usage.size) == (0, False, 0)
     assert not redis.client.exists("demar:run:parcels")
+
+
+def test_a_parcel_that_was_read_is_not_stored_again_when_redis_forgets_it(redis):
+    with closing(RedisConnection(redis.url, "")) as connection:
+        RedisLog(connection, "run").append("a", 1, 3, b"abc")
+        log = RedisLog(connection, "run")
+        [(entry, _)], _ = log.read(0, 10)
+        redis.client.flushall()
+        assert log.append("a", 1, 3, b"abc") == (entry, False)
+        assert log.append("a", 2, 1, b"d")[0].first == 3
 
 
 def test_a_refresh_puts_off_expiry(redis):
