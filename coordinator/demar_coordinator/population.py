@@ -32,11 +32,12 @@ class Population:
 
     def _standing(self) -> tuple[Array, Array]:
         """Each member's mean task return and mean augmented return; -inf before its first episode."""
-        scores = [score for recent in self._recent for score in recent]
+        recents = [list(recent) for recent in self._recent]  # copies: a metrics thread may be the caller
+        scores = [score for recent in recents for score in recent]
         # One baseline for all: a member's own would erase their differences, and none punishes short wins.
         usual_bonus = sum(score.bonus for score in scores) / max(1, sum(score.steps for score in scores))
         standing = np.full((2, len(self._recent)), -np.inf)
-        for member, recent in enumerate(self._recent):
+        for member, recent in enumerate(recents):
             if recent:
                 task_return = np.mean([score.task_return for score in recent])
                 bonus = np.mean([score.bonus - usual_bonus * score.steps for score in recent])

@@ -33,7 +33,6 @@ class CoordinatorService:
     def __init__(self, run: SharedRun, replay_address: str) -> None:
         self.run, self.roster = run, Roster()
         self.ended = False
-        """Set by whoever writes the report, once the run is over."""
         self._replay_address = replay_address
         self._publication: wire.Publication | None = None
         self._reports, self._learner_heard, self._learner_waiting = 0, -SILENCE, 0.0
@@ -50,11 +49,19 @@ class CoordinatorService:
                 while not condition():
                     await self._news.wait()
 
-    def announce(self) -> None:
+    def end(self) -> None:
+        """Call once the run is over and its report is written."""
+        self.ended = True
+        self._announce()
+
+    def _announce(self) -> None:
         self._news.set()
         self._news = asyncio.Event()
 
     async def Describe(self, _: wire.Nothing, context: Context) -> wire.Run:
+        await self.until(
+            lambda: self.ended or not self.run.over
+        )  # or a service that has left would seem dead
         run, coordinator, error = self.run, self.run.coordinator, self.run.failure
         return wire.Run(
             id=run.id,
@@ -188,7 +195,7 @@ class CoordinatorService:
     async def Abort(self, failure: wire.Failure, context: Context) -> wire.Nothing:
         await self._hear_learner(failure.epoch, context)
         self.run.fail(error_named(failure.kind, failure.message))
-        self.announce()
+        self._announce()
         return wire.Nothing()
 
     async def _refuse_if_over(self, context: Context) -> None:
@@ -214,4 +221,4 @@ class CoordinatorService:
             self.run.fail(error)
             await self._refuse_if_over(context)
         finally:
-            self.announce()
+            self._announce()

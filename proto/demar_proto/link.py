@@ -29,6 +29,12 @@ _OPTIONS = [
 ]
 _CODES = grpc.StatusCode
 _PASSING = (_CODES.UNAVAILABLE, _CODES.DEADLINE_EXCEEDED, _CODES.CANCELLED, _CODES.INTERNAL)
+_TLS_CAUSES = {
+    "WRONG_VERSION_NUMBER": "it does not use TLS. Give it a certificate, or unset DEMAR_TLS_CA here",
+    "CERTIFICATE_VERIFY_FAILED": "its TLS certificate has expired, or DEMAR_TLS_CA does not vouch for it",
+    "Hostname Verification": "its TLS certificate does not name the host in this address",
+    "Failed to create security handshaker": "the file that DEMAR_TLS_CA names is not a PEM certificate",
+}
 
 
 class Refused(ClusterError):
@@ -53,7 +59,8 @@ class Link:
         self._wait: Wait | None = None
         self.name, self.run, self.check = f"the {service} at {address}", run, check
         self._declared = ((TOKEN_KEY, access.bearer), (VERSION_KEY, VERSION))
-        if access.authority is None:
+        self._is_plain = access.authority is None
+        if self._is_plain:
             self.channel = grpc.insecure_channel(address, _OPTIONS)
         else:
             self.channel = grpc.secure_channel(
@@ -83,8 +90,18 @@ class Link:
         except grpc.RpcError as error:
             verdict = "No service from" if error.code() in _PASSING else "Refused by"
             raise Refused(
-                f"{verdict} {self.name}: {str(error.details()).rstrip('.')}.", error.code()
+                f"{verdict} {self.name}: {self._cause(str(error.details()))}.", error.code()
             ) from None
+
+    def _cause(self, details: str) -> str:
+        """gRPC's account of a failure, but with TLS that does not match put in plain words."""
+        if not details.startswith("failed to connect"):
+            return details.rstrip(".")
+        if self._is_plain and any(
+            sign in details for sign in ("Socket closed", "reset by peer", "Broken pipe")
+        ):
+            return "it hung up at once. If it uses TLS, set DEMAR_TLS_CA"
+        return next((cause for sign, cause in _TLS_CAUSES.items() if sign in details), details.rstrip("."))
 
     def close(self) -> None:
         self.channel.close()

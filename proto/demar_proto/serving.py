@@ -1,5 +1,6 @@
 """gRPC servers: on loopback unless there is a token, with health checks, and only for their own run."""
 
+import asyncio
 from collections.abc import AsyncIterator, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, contextmanager
@@ -16,6 +17,7 @@ from demar_proto.addresses import is_loopback, with_port
 Context = Any
 """The context of one call to an asyncio server."""
 
+_UNWIND_SECONDS = 3.0
 _OPTIONS = [
     ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
     ("grpc.so_reuseport", 0),  # or a second server would share a used port silently
@@ -34,10 +36,14 @@ async def serving(
     add_service(server)
     bound = _bind(server, address, access)
     await server.start()
+    others = asyncio.all_tasks()
     try:
         yield bound
     finally:
         await server.stop(grace=1)
+        # gRPC prints a traceback for each call that is still unwinding when the event loop closes.
+        if calls := asyncio.all_tasks() - others:
+            await asyncio.wait(calls, timeout=_UNWIND_SECONDS)
 
 
 @contextmanager

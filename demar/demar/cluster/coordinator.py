@@ -81,7 +81,7 @@ async def _coordinate(
             )
         if run.over:
             _write_report(run.folder)
-            service.ended = True
+            service.end()
             log.info("%s Report: %s", run.failure or "Finished.", run.folder.report)
             for _ in range(round(_LINGER_SECONDS / _TICK)):
                 if not signals.received:

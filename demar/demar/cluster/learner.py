@@ -96,8 +96,6 @@ class _Follower:
                 awaited = "the last evaluations" if instruction.collected else "episodes"
                 wait.because(f"The learner needs {awaited}, and {instruction.actors} actors are connected.")
             self._cursor = delivery.cursor
-        with suppress(_ReplayIsAway):
-            self._replay.release(self._cursor, finished=True)
 
     def _read(self, instruction: Instruction) -> Delivery:
         if instruction.collected:

@@ -7,9 +7,10 @@ import os
 import shutil
 import sys
 import time
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing
 from pathlib import Path
 
+import grpc
 import numba
 
 from demar.cluster.coordinator import SAVE_SECONDS
@@ -27,6 +28,7 @@ from demar_proto.link import Link, Refused
 from demar_proto.wire.coordinator_pb2 import Run
 
 _LOOK_SECONDS = 0.1
+_CLEAR_SECONDS = 20.0  # for the replay service to take the run's keys out of Redis
 
 
 def train_locally(settings: Settings, folder: RunFolder, actors: int, progress: bool) -> None:
@@ -41,7 +43,8 @@ def train_locally(settings: Settings, folder: RunFolder, actors: int, progress: 
         link = stack.enter_context(closing(Link("coordinator", f"unix:{home}/coordinator", Access())))
         with display.following(*start, folder.path):
             run = _supervise(list(children.values()), CoordinatorClient(link), folder, display, signals)
-        children["learner"].wait(2)  # it takes the run's keys out of Redis
+        if settings.replay.redis_url:
+            children["replay service"].wait(_CLEAR_SECONDS)
     if run.HasField("failure"):
         raise error_named(run.failure.kind, run.failure.message)
 
@@ -94,7 +97,8 @@ def _services(
     services |= {f"actor {number}": ([*demar, "actor", join], plain) for number in range(1, actors + 1)}
     if not settings.replay.redis_url:
         options = {"port": 0, "unixsocket": home / "redis", "dir": home, "logfile": home / "redis.log"}
-        options |= {"save": "", "appendonly": "yes"}
+        # The file outlasts only Redis itself. Without syncs, it has each write before the reply is sent.
+        options |= {"save": "", "appendonly": "yes", "appendfsync": "no"}
         words = [word for name, value in options.items() for word in (f"--{name}", str(value))]
         services["Redis server"] = (["redis-server", *words], plain)
     return services
@@ -110,8 +114,14 @@ def _supervise(
     """Keep every service alive until the run has ended."""
     run, history = Run(), folder.read_metrics()
     while True:
-        with suppress(Refused):
+        # Only an answer that comes after an exit tells a service that has died from one that is done.
+        gone = [child for child in children if child.has_exited]
+        try:
             before, run = run, coordinator.describe_once(1.0)
+        except Refused as refusal:
+            if refusal.code == grpc.StatusCode.DEADLINE_EXCEEDED:  # it may be writing the report
+                gone = []
+        else:
             if run.metrics_json != before.metrics_json:
                 history = folder.read_metrics()
             display.update(run.step, history)
@@ -121,7 +131,7 @@ def _supervise(
                 for child in children:
                     child.note_progress()
         signals.check()
-        for child in children:
+        for child in gone:
             child.revive()
         time.sleep(_LOOK_SECONDS)
 

@@ -18,11 +18,17 @@ WORKSPACE_PREFIX = "demar-cluster-"
 # Its input ends when the parent does, even by SIGKILL. It is a shell so that `pkill python` spares it.
 _JANITOR = 'trap "" TERM INT HUP; read _; kill -s KILL -- "-$1" 2>/dev/null; sleep 0.1; rm -rf -- "$2"'
 _MOST_ERRORS, _MOST_KILLS, _SETTLED_SECONDS = 3, 10, 60.0
+_LONGEST_PARENT = 68  # a socket's path may have 103 bytes on macOS, and ours add 35
 
 
 @contextmanager
 def workspace() -> Iterator[tuple[Path, int]]:
     """A private folder, and a process group that is killed when the block or this process ends."""
+    if len(os.fsencode(tempfile.gettempdir())) > _LONGEST_PARENT:
+        raise ClusterError(
+            f"The path of {tempfile.gettempdir()} is too long for socket files. "
+            f"Set TMPDIR to a folder whose path has at most {_LONGEST_PARENT} characters."
+        )
     folder = tempfile.mkdtemp(prefix=WORKSPACE_PREFIX)
     pipe = subprocess.PIPE
     with (
@@ -69,16 +75,19 @@ class Child:
     def note_progress(self) -> None:
         self._kills = 0
 
+    @property
+    def has_exited(self) -> bool:
+        return self.process.poll() is not None
+
     def revive(self) -> None:
-        """Start it again if it has died, unless it keeps dying."""
-        if (status := self.process.poll()) in (None, 0):
-            return
+        """Start it again after it has exited, unless it keeps doing so."""
+        status = self.process.wait()
         self._reader.join(1)
         if monotonic() - self._started > _SETTLED_SECONDS:
             self._errors = 0
         self._errors += status == 1
         self._kills += status != 1
-        ending = f"exited with status {status}" if status > 0 else f"was killed by signal {-status}"
+        ending = f"exited with status {status}" if status >= 0 else f"was killed by signal {-status}"
         if self._errors >= _MOST_ERRORS or self._kills >= _MOST_KILLS:
             raise ClusterError(f"The {self.name} keeps failing. {self._error.strip() or f'It {ending}.'}")
         self._say(f"The {self.name} {ending}. Restarting it.")

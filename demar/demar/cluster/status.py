@@ -33,9 +33,15 @@ def address_of(path: Path) -> str:
     raise RunFolderError(f"No cluster has run in {path}.")
 
 
+def _link(service: str, address: str) -> Link:
+    """A local cluster ignores the TLS variables, which may be set for another one."""
+    access = Access.from_environment()
+    is_local = is_socket_file(address) and Path(address).parent.name.startswith(WORKSPACE_PREFIX)
+    return Link(service, address, Access() if is_local else access)
+
+
 def status_of(address: str) -> str:
-    access = Access() if is_socket_file(address) else Access.from_environment()
-    with closing(Link("coordinator", address, access)) as link:
+    with closing(_link("coordinator", address)) as link:
         run = CoordinatorClient(link).describe_once()
     settings = settings_of(run)
     state = (run.failure.message or "finished") if run.ended else "training"
@@ -53,7 +59,7 @@ def status_of(address: str) -> str:
 
 
 def check_health(address: str) -> None:
-    with closing(Link("service", address, Access.from_environment())) as link:
+    with closing(_link("service", address)) as link:
         link.once(
             partial(health_pb2_grpc.HealthStub(link.channel).Check, health_pb2.HealthCheckRequest()), 5.0
         )

@@ -85,7 +85,7 @@ class CoordinatorServicer:
     """Missing associated documentation comment in .proto file."""
 
     def Describe(self, request, context):
-        """What is being trained, and how far it has come.
+        """What is being trained, and how far it has come. The call is held while the report is written.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
