@@ -41,7 +41,7 @@ def run_once(kinds: list[str], rng: random.Random, max_lag: int) -> tuple[list[L
 
 
 def print_table(landings: list[Landing]) -> None:
-    print("\n| Fault | Landed | During a save | During recovery from the last |\n|---|---|---|---|")
+    print("\n| Fault | Landed | During a save | Just after another |\n|---|---|---|---|")
     for kind in (*KINDS, "all"):
         some = [landing for landing in landings if kind in (landing.kind, "all")]
         in_save, in_recovery = sum(one.in_save for one in some), sum(one.in_recovery for one in some)

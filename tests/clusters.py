@@ -24,7 +24,7 @@ def until(condition, awaited, seconds=PATIENCE):
     while not (value := condition()):
         if time.monotonic() > deadline:
             raise TimeoutError(f"Gave up waiting for {awaited}.")
-        time.sleep(0.02)
+        time.sleep(0.05)
     return value
 
 

@@ -34,6 +34,7 @@ class CoordinatorService:
         self.run, self.roster = run, Roster()
         self.ended = False
         self._replay_address = replay_address
+        self._spec_json = TypeAdapter(TaskSpec).dump_json(run.spec).decode()
         self._publication: wire.Publication | None = None
         self._reports, self._learner_heard, self._learner_waiting = 0, -SILENCE, 0.0
         self._news = asyncio.Event()
@@ -59,14 +60,13 @@ class CoordinatorService:
         self._news = asyncio.Event()
 
     async def Describe(self, _: wire.Nothing, context: Context) -> wire.Run:
-        await self.until(
-            lambda: self.ended or not self.run.over
-        )  # or a service that has left would seem dead
+        # Services leave before the report is written, and meanwhile would be taken for dead.
+        await self.until(lambda: self.ended or not self.run.over)
         run, coordinator, error = self.run, self.run.coordinator, self.run.failure
         return wire.Run(
             id=run.id,
             settings_json=run.settings.model_dump_json(),
-            task_spec_json=TypeAdapter(TaskSpec).dump_json(run.spec).decode(),
+            task_spec_json=self._spec_json,
             replay_address=self._replay_address,
             cursor=run.cursor,
             step=coordinator.step,

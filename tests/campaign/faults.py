@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
 import demar
 from campaign.cluster import TASK, Cluster
@@ -16,7 +17,7 @@ KINDS = (
     "freeze actor holding an evaluation",
     *(f"cut {name}" for name in ("coordinator", "replay", "Redis")),
 )
-WINDOW = 160
+WINDOW = 96
 """Episodes for each fault, which lands in the first half of them."""
 _CUTS = 8  # connections dropped by one fault
 
@@ -27,7 +28,7 @@ class Landing:
     in_save: bool
     """A checkpoint was being written."""
     in_recovery: bool
-    """It followed the previous fault at once."""
+    """It came within two seconds of the previous fault, without waiting for the run to recover."""
 
 
 def run_with_faults(folder, kinds, rng, max_lag):
@@ -54,8 +55,8 @@ def _settings(faults, seed, max_lag):
         "actor.epsilon_end": 1,  # actions are part of the tag
         "replay.capacity": 2 * episodes,  # so the last checkpoint holds every episode that was trained on
         "replay.max_lag": max_lag,
-        "evaluation.every": WINDOW * STEPS // 4,
-        "checkpoint.every_seconds": 0.2,
+        "evaluation.every": WINDOW * STEPS // 2,
+        "checkpoint.every_seconds": 0.25,
     }
     return settings_of(TASK, **changes)
 
@@ -65,12 +66,14 @@ def _land(cluster, number, kind, rng):
     in_recovery, aims_at_save = rng.random() < 0.25 and number > 0, rng.random() < 0.5
     cuts = [rng.randrange(12) for _ in range(_CUTS)]
     cluster.allow((number + 1) * WINDOW)
+    awaited = f"episode {due}, which never comes if earlier ones were lost"
+    await_due = partial(cluster.wait, lambda: cluster.describe().episodes >= due, awaited)
     if in_recovery:
         with suppress(TimeoutError):
-            cluster.wait(lambda: cluster.describe().episodes >= due, "nothing", seconds=pause)
+            await_due(seconds=pause)
         in_recovery = cluster.describe().episodes < number * WINDOW
     else:
-        cluster.wait(lambda: cluster.describe().episodes >= due, f"episode {due}")
+        await_due()
     verb, target, *_ = kind.split()
     actors = cluster.wait(cluster.working_actors, "an actor to be at work") if target == "actor" else []
     in_save = aims_at_save and not in_recovery and cluster.await_save(0.5)
