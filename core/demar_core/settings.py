@@ -61,6 +61,8 @@ class PopulationSettings(Section):
     """Weight of the bonus for actions that past policies seldom took (w2)."""
     count_weight: Weight = 0.003
     """Weight of the bonus of `--explore count`."""
+    fade: bool = False
+    """Scale a member's bonuses by its recent share of failed episodes, so that they end once it succeeds."""
     history: Count = 10
     """Recent episodes by which a member is judged (L)."""
     temperature: Positive = 1.0

@@ -32,6 +32,7 @@ _GRID: Preset = {
     "actor.epsilon_end": 0.1,
     "population.state_weight": 0.003,
     "population.policy_weight": 0.001,
+    "population.fade": True,
     "learner.agent": "mlp",
     "learner.dueling": True,
     "learner.last_action": False,

@@ -179,3 +179,15 @@ def test_the_mixture_network_is_a_distribution_over_legal_joint_actions(rng):
     chances = mixture.log_probabilities(obs, legal, joint).sum(1).exp()
     assert chances.sum().item() == pytest.approx(1)
     assert (chances > 0).sum() == prod(episode.legal[0].sum(1)) < 64
+
+
+@pytest.mark.parametrize(("reward_free", "left"), [(False, 0.95**6), (True, 1)])
+def test_bonuses_fade_for_the_member_that_succeeds(rng, reward_free, left):
+    episodes = [random_episode(GRID, 4, rng, member, success=member == 1) for member in (0, 1) * 6]
+
+    def last_bonuses(fade):
+        env, population = {"reward_free": reward_free}, {"fade": fade}
+        learner = Learner(GRID, make_settings(2, explore="population", population=population, env=env), CPU)
+        return np.array([score.bonus for score in learner.ingest(episodes)[-2:]])
+
+    np.testing.assert_allclose(last_bonuses(True), last_bonuses(False) * [1, left], rtol=1e-5)

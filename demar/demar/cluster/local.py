@@ -99,6 +99,7 @@ def _services(
         options = {"port": 0, "unixsocket": home / "redis", "dir": home, "logfile": home / "redis.log"}
         # The file outlasts only Redis itself. Without syncs, it has each write before the reply is sent.
         options |= {"save": "", "appendonly": "yes", "appendfsync": "no"}
+        options |= {"rdbcompression": "no", "auto-aof-rewrite-min-size": "1gb"}  # episodes are short-lived
         words = [word for name, value in options.items() for word in (f"--{name}", str(value))]
         services["Redis server"] = (["redis-server", *words], plain)
     return services

@@ -20,6 +20,8 @@ from demar_learner.exploration.visits import Visits
 from demar_networks.inputs import Encoder
 from demar_networks.kernels import Kernels
 
+_FADE_EPISODES = 20
+
 
 class Statistic(Protocol):
     def record(self, episode: Episode, columns: dict[str, Array]) -> dict[str, Array]:
@@ -50,6 +52,9 @@ class Exploration:
         self.visits = Visits(spec, members, device) if discrete else None
         self._statistics: dict[str, Statistic] = {}
         self._terms: list[tuple[float, Callable[[Batch], Tensor]]] = []
+        self._fades = population.fade and not settings.env.reward_free
+        self._need = torch.ones((members, 1), device=device)
+        """Each member's recent share of failed episodes, where bonuses fade."""
         if self.visits:
             self._statistics["states"] = self.visits
 
@@ -75,6 +80,10 @@ class Exploration:
 
     def record(self, episode: Episode) -> dict[str, Array]:
         """Count a collected episode, once. Returns further columns to store with its rows."""
+        if self._fades:
+            self._need[episode.member] += (
+                1 - episode.succeeded - self._need[episode.member]
+            ) / _FADE_EPISODES
         columns: dict[str, Array] = {}
         for statistic in self._statistics.values():
             columns |= statistic.record(episode, columns)
@@ -83,11 +92,13 @@ class Exploration:
     def bonus(self, batch: Batch) -> Tensor:
         """[M, R] the weighted bonus of each step, from the latest statistics and not yet centred."""
         first, *rest = (weight * term(batch) for weight, term in self._terms)
-        return sum(rest, first)
+        return sum(rest, first).mul_(self._need)
 
     def state(self) -> State:
-        return {name: statistic.state() for name, statistic in self._statistics.items()}
+        statistics = {name: statistic.state() for name, statistic in self._statistics.items()}
+        return statistics | {"need": self._need.cpu().numpy()}
 
     def restore(self, state: State) -> None:
+        self._need.copy_(torch.from_numpy(state["need"]))
         for name, statistic in self._statistics.items():
             statistic.restore(state[name])
