@@ -14,6 +14,14 @@ from demar_proto.state_codec import decode_state, encode_state
 FORMAT_VERSION = 1
 
 
+def check_format(version: int, what: str) -> None:
+    if version != FORMAT_VERSION:
+        raise RunFolderError(
+            f"{what} has format {version}, and this release of demar reads format {FORMAT_VERSION}. "
+            "Use the release named in versions.json, or a later one."
+        )
+
+
 class _Format(BaseModel):
     format: int
 
@@ -63,6 +71,11 @@ class Checkpoint:
     def holds(self, part: str) -> bool:
         return self.exists() and part in self._manifest().parts
 
+    def check_manifest(self) -> None:
+        """Refuse one that is damaged or from a newer release."""
+        if self.exists():
+            self._manifest()
+
     def verify(self) -> None:
         """Refuse a checkpoint with a missing or damaged file."""
         manifest = self._manifest()
@@ -96,11 +109,7 @@ class Checkpoint:
             raise RunFolderError(f"There is no checkpoint in {self._folder.parent}.")
         text = self._manifest_path.read_bytes()
         try:
-            if (version := _Format.model_validate_json(text).format) != FORMAT_VERSION:
-                raise RunFolderError(
-                    f"The checkpoint in {self._folder} has format {version}, and this release of demar "
-                    f"reads format {FORMAT_VERSION}. Use the release named in versions.json, or a later one."
-                )
+            check_format(_Format.model_validate_json(text).format, f"The checkpoint in {self._folder}")
             return _Manifest.model_validate_json(text)
         except ValidationError:
             raise RunFolderError(

@@ -13,6 +13,7 @@ from pydantic import TypeAdapter
 from demar_coordinator.checkpoint import Checkpoint
 from demar_coordinator.coordinator import Coordinator, Metrics
 from demar_coordinator.files import write_atomically
+from demar_coordinator.snapshots import Snapshots
 from demar_core.errors import RunFolderError, SettingsError
 from demar_core.parsing import parse
 from demar_core.settings import Settings
@@ -38,9 +39,13 @@ class RunFolder:
         self.versions, self.report = path / "versions.json", path / "report.html"
         self.cluster = path / "cluster.json"
         self.checkpoint = Checkpoint(path / "checkpoint")
+        self.snapshots = Snapshots(path / "snapshots")
 
     def settings(self) -> Settings:
         """The settings that the run was last started with."""
+        if not self.path.exists():
+            raise RunFolderError(f"{self.path} is not a run folder: it does not exist.")
+        self.checkpoint.check_manifest()  # first, since a newer release may have written unknown settings
         if not self.config.is_file():
             raise RunFolderError(f"{self.path} is not a run folder: it has no config.yaml.")
         try:
@@ -61,6 +66,7 @@ class RunFolder:
             self.versions,
             self.cluster,
             self.path / "checkpoint",
+            self.snapshots.folder,
         )
         if not is_a_run and (taken := [path.name for path in names if path.exists()]):
             raise RunFolderError(
@@ -83,10 +89,12 @@ class RunFolder:
                 + f"\nChoose another --out, or resume that run with --config {self.config}."
             )
 
+    def spec(self) -> TaskSpec:
+        return TypeAdapter(TaskSpec).validate_python(self.checkpoint.part("task"))
+
     def check_task(self, spec: TaskSpec) -> None:
         """Refuse an environment whose sizes have changed since the checkpoint."""
-        stored = TypeAdapter(TaskSpec).validate_python(self.checkpoint.part("task"))
-        if changed := spec.differences(stored):
+        if changed := spec.differences(self.spec()):
             raise RunFolderError(
                 f"The environment's {changed} changed since the run in {self.path} was trained."
             )
@@ -128,7 +136,19 @@ class RunFolder:
     def write_metrics(self, rows: list[Metrics]) -> None:
         write_atomically(self.metrics, "".join(map(_line, rows)).encode())
 
-    def append_metrics(self, rows: list[Metrics]) -> None:
+    def rewind(self, history: list[Metrics]) -> None:
+        """Drop the rows and snapshots that are newer than the checkpoint's `history`."""
+        self.write_metrics(history)
+        self.snapshots.settle(history)
+
+    def record_evaluation(
+        self, coordinator: Coordinator, settings: Settings, step: int, results: list[dict[str, float]]
+    ) -> None:
+        """Give the coordinator an evaluation's results, and store the rows that this completes."""
+        pending, known = list(coordinator.evaluations), len(coordinator.history)
+        rows = coordinator.record_evaluation(step, results)
+        for number, evaluation in enumerate(pending[: len(rows)], known):
+            self.snapshots.consider(evaluation, coordinator.history[:number], settings)
         with self.metrics.open("a", encoding="utf-8") as file:
             file.writelines(map(_line, rows))
 

@@ -73,7 +73,7 @@ class SharedRun:
         self._note.epoch += 1
         write_atomically(self.folder.cluster, self._note.model_dump_json(indent=2).encode())
         if self._has_checkpoint:
-            self.folder.write_metrics(self.coordinator.history)  # drops rows that are newer than it
+            self.folder.rewind(self.coordinator.history)
 
     @property
     def epoch(self) -> int:
@@ -107,7 +107,7 @@ class SharedRun:
             self.trained_at = time.time()
 
     def record_evaluation(self, step: int, results: list[dict[str, float]]) -> None:
-        self.folder.append_metrics(self.coordinator.record_evaluation(step, results))
+        self.folder.record_evaluation(self.coordinator, self.settings, step, results)
 
     @property
     def wants_checkpoint(self) -> bool:
@@ -127,6 +127,7 @@ class SharedRun:
         parts = {name: checkpoint.write(name, encode_state(state)) for name, state in own.items()}
         known = files | checkpoint.stored_segments()
         checkpoint.commit(parts | {"learner": files["learner"]}, {name: known[name] for name in segments})
+        self.folder.snapshots.settle(self.coordinator.history)
         self.cursor, self.saved_step, self.saved_at = cursor, self.coordinator.step, time.time()
         self._has_checkpoint, self.over = True, self.coordinator.finished
 

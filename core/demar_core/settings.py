@@ -171,6 +171,15 @@ class EvaluationSettings(Section):
 class CheckpointSettings(Section):
     every_seconds: Weight = 30.0
     """Seconds between checkpoints."""
+    snapshots: Annotated[Whole, Field(ge=0)] = 10
+    """Evenly spaced evaluations whose weights are kept, beside those of the best one."""
+
+
+class TrackingSettings(Section):
+    tensorboard: bool = False
+    """Also write metrics for TensorBoard, to `tensorboard/` in the run folder."""
+    wandb: str | None = None
+    """Also send settings and metrics to this Weights & Biases project."""
 
 
 class Settings(Section):
@@ -195,6 +204,7 @@ class Settings(Section):
     replay: ReplaySettings = ReplaySettings()
     evaluation: EvaluationSettings = EvaluationSettings()
     checkpoint: CheckpointSettings = CheckpointSettings()
+    tracking: TrackingSettings = TrackingSettings()
 
     def experiment(self) -> dict[str, Any]:
         """The settings that may not change on resume, by dotted key."""
@@ -202,7 +212,7 @@ class Settings(Section):
 
 
 MAY_CHANGE_ON_RESUME: dict[str, Any] = {
-    **dict.fromkeys(("steps", "device", "threads", "evaluation", "checkpoint"), True),
+    **dict.fromkeys(("steps", "device", "threads", "evaluation", "checkpoint", "tracking"), True),
     "replay": {"max_lag", "max_bytes"},
 }
 

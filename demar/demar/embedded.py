@@ -66,7 +66,7 @@ class EmbeddedRun:
             folder.describe(self._settings)
         if not resuming:
             self._save()
-        folder.write_metrics(self.coordinator.history)  # drops rows that are newer than the checkpoint
+        folder.rewind(self.coordinator.history)
 
     def train(self, signals: StopSignals, on_round: OnRound) -> None:
         """Train to the end. A stop or a failing environment is saved first; a divergence is not."""
@@ -116,11 +116,12 @@ class EmbeddedRun:
             with signals.abandonable():
                 played = self.actor.evaluate(due.weights, coordinator.evaluation_seed(due.step), episodes)
                 results = summarize(played)
-            self._folder.append_metrics(coordinator.record_evaluation(due.step, results))
+            self._folder.record_evaluation(coordinator, self._settings, due.step, results)
 
     def _save(self) -> None:
         self.coordinator.publish(self.learner.weights())
         learner, segments = self.learner.snapshot()
         parts = {"task": asdict(self._spec), "coordinator": self.coordinator.state(), "learner": learner}
         self._folder.checkpoint.save(parts, segments)
+        self._folder.snapshots.settle(self.coordinator.history)
         self._saved_step = self.coordinator.step

@@ -1,16 +1,13 @@
 """`demar.load_policy`: a trained team that plays through PettingZoo's dictionaries."""
 
 from collections.abc import Mapping
-from numbers import Integral
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from demar_coordinator.run_folder import RunFolder
-from demar_core.errors import RunFolderError, SettingsError, TaskError, unknown_name
-from demar_core.messages import Weights
+from demar.saved_team import SavedTeam, load_team
+from demar_core.errors import TaskError, unknown_name
 from demar_core.settings import Settings
 from demar_envs.translators import Translator, open_translator
 from demar_networks.team import Teams
@@ -19,15 +16,15 @@ from demar_networks.team import Teams
 class Policy:
     """One member's greedy team. It remembers the episode so far, so it plays one episode at a time."""
 
-    def __init__(self, translator: Translator, settings: Settings, weights: Weights, member: int) -> None:
-        self.member = member
-        self._translator, self._weights = translator, weights
-        self._teams = Teams(translator.spec, settings)
+    def __init__(self, translator: Translator, team: SavedTeam) -> None:
+        self.member = team.member
+        self._translator, self._weights = translator, team.weights
+        self._teams = Teams(team.spec, team.settings)
         self.reset()
 
     def reset(self) -> None:
         """Start an episode."""
-        self._teams.begin(self._weights, np.array([self.member]))
+        self._teams.begin(self._weights, np.array([0]))
 
     def act(self, observations: Mapping[Any, Any], infos: Mapping[Any, Any] | None = None) -> dict[Any, int]:
         """Take one step: a legal action for each agent in `observations`. The others are out of play."""
@@ -47,27 +44,21 @@ class Policy:
         }
 
 
-def load_policy(run_dir: str | PathLike[str], *, member: int | None = None, env: Any = None) -> Policy:
-    """The best member of the run's last checkpoint, or the given one, on the CPU.
+def load_policy(
+    run_dir: str | PathLike[str],
+    *,
+    snapshot: str | int | None = None,
+    member: int | None = None,
+    env: Any = None,
+) -> Policy:
+    """The best member, or the given one, on the CPU. `snapshot` is `best` or a step; else the checkpoint.
 
     A PettingZoo task is opened to read its spaces. `env` is an instance to read instead; it is reset.
     """
-    folder = RunFolder(Path(run_dir).expanduser())
-    settings, saved = folder.settings(), folder.checkpoint.part("coordinator")
-    weights = Weights(**saved["weights"])
-    member = saved["best"] if member is None else _checked_member(member, len(weights.agents))
-    translator = _translator(settings, env)
-    folder.check_task(translator.spec)
-    try:
-        return Policy(translator, settings, weights, member)
-    except RuntimeError as error:  # the weights do not divide into the layers
-        raise RunFolderError(f"The networks in {folder.config} do not fit the saved weights.") from error
-
-
-def _checked_member(member: Any, size: int) -> int:
-    if isinstance(member, bool) or not isinstance(member, Integral) or not 0 <= int(member) < size:
-        raise SettingsError(f"member={member!r}: should be an integer from 0 to {size - 1} in this run.")
-    return int(member)
+    team = load_team(run_dir, snapshot, member)
+    translator = _translator(team.settings, env)
+    team.folder.check_task(translator.spec)
+    return Policy(translator, team)
 
 
 def _translator(settings: Settings, env: Any) -> Translator:

@@ -18,14 +18,14 @@ class Teams:
 
     def __init__(self, spec: TaskSpec, settings: Settings) -> None:
         self._spec = spec
-        self._network = AgentNetwork(spec, settings, kernels_for(_CPU), _CPU)
+        self.network = AgentNetwork(spec, settings, kernels_for(_CPU), _CPU)
 
     def begin(self, weights: Weights, members: Array) -> None:
         """Start an episode in each slot; `members` [E] says who plays it."""
         playing, member_of_slot = np.unique(members, return_inverse=True)
-        self._layers = self._network.layout.layers(torch.tensor(weights.agents[playing]))
-        self._network.encoder.shift = torch.tensor(weights.shift)
-        self._network.encoder.scale = torch.tensor(weights.scale)
+        self._layers = self.network.layout.layers(torch.tensor(weights.agents[playing]))
+        self.network.encoder.shift = torch.tensor(weights.shift)
+        self.network.encoder.scale = torch.tensor(weights.scale)
 
         # Networks take [member, seat]. Seats that a member does not need repeat slot 0 and are ignored.
         seat_of_slot = np.array([np.sum(members[:slot] == member) for slot, member in enumerate(members)])
@@ -41,8 +41,8 @@ class Teams:
         """Advance on `obs` [E, V, O] and return the ensemble's mean Q-values [E, N, A]."""
         with torch.inference_mode():
             seated = (torch.from_numpy(values[self._slots]) for values in (obs, self._last_actions))
-            inputs = self._network.inputs(*seated)
-            q, self._memory = self._network(self._layers, inputs, self._one_step, self._memory)
+            inputs = self.network.inputs(*seated)
+            q, self._memory = self.network(self._layers, inputs, self._one_step, self._memory)
             return q.mean(1).numpy()[self._seats]
 
     def choose(self, values: Array, legal: Array) -> Array:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from demar.cli import services
+from demar.cli import evaluate, export, render, report, services, sweep
 from demar.cli.arguments import Config, Explore, Method, Out, Task, Words, explicit_settings
 from demar.cli.exits import without_tracebacks
 
@@ -52,7 +52,8 @@ def train(
     print(f"Report: {result.report}")
 
 
-app.add_typer(services.app)
+for _commands in (evaluate, render, export, sweep, report, services):
+    app.add_typer(_commands.app)
 
 
 def main() -> None:

@@ -23,6 +23,19 @@ Explore = Annotated[str | None, Option(metavar="NAME", help="population, count o
 Config = Annotated[Path | None, Option(metavar="FILE", help="Settings in YAML.")]
 Out = Annotated[Path | None, Option(metavar="DIR", help="The run folder. By default, one under runs/.")]
 
+Run = Annotated[Path, Argument(metavar="RUN", help="A run folder, or a file in its snapshots/.")]
+Snapshot = Annotated[
+    str | None, Option(metavar="best|STEP", help="One of the run's snapshots. By default, its checkpoint.")
+]
+Member = Annotated[
+    int | None, Option(metavar="N", help="A member of the population, from 0. By default, the best.")
+]
+
+
+def snapshot_name(text: str | None) -> Any:
+    """A step may be typed like any other number, as in 5e5."""
+    return None if text is None else read_value("--snapshot", text)
+
 
 def explicit_settings(method: str | None, explore: str | None, words: list[str] | None) -> dict[str, Any]:
     options = {"method": method, "explore": explore}

@@ -1,0 +1,5 @@
+"""`demar evaluate`."""
+
+import typer
+
+app = typer.Typer()

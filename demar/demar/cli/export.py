@@ -1,0 +1,5 @@
+"""`demar export`."""
+
+import typer
+
+app = typer.Typer()

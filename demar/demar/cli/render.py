@@ -1,0 +1,5 @@
+"""`demar render`."""
+
+import typer
+
+app = typer.Typer()

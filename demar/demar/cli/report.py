@@ -1,0 +1,5 @@
+"""`demar report`."""
+
+import typer
+
+app = typer.Typer()

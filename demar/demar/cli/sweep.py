@@ -1,0 +1,5 @@
+"""`demar sweep`."""
+
+import typer
+
+app = typer.Typer()
