@@ -1,7 +1,5 @@
 """Small PettingZoo parallel environments. Each opens as the task `tests/toy_envs.py:NAME`."""
 
-from typing import ClassVar
-
 import numpy as np
 from gymnasium import spaces
 from pettingzoo import ParallelEnv
@@ -12,7 +10,7 @@ PAIR, COIN = spaces.Box(0, np.inf, (2,)), spaces.Discrete(2)
 
 
 class Toy(ParallelEnv):
-    metadata: ClassVar = {"name": "toy"}
+    """Like many that users write, it has no `metadata`, which PettingZoo's own `state` reads."""
 
     def observation_space(self, agent):
         return self.observation_spaces[agent]

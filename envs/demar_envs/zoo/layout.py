@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from gymnasium import spaces
+from pettingzoo import AECEnv, ParallelEnv
 
 from demar_core.errors import TaskError
 from demar_core.task import Features, TaskSpec
@@ -103,7 +104,9 @@ def _state_flattener(env: Any) -> Flattener | None:
     with user_code("The environment's reset()"):
         env.reset(seed=0)
     # Some environments keep data in `state`, and their wrappers still try to call it.
-    is_method = callable(getattr(unwrapped(env), "state", None))
+    # PettingZoo's own placeholder raises AttributeError where the environment has no `metadata`.
+    own = getattr(unwrapped(env), "state", None)
+    is_method = callable(own) and getattr(own, "__func__", None) not in (ParallelEnv.state, AECEnv.state)
     absence = [NotImplementedError] if is_method else [NotImplementedError, TypeError, AttributeError]
     with user_code("The environment's state()"), suppress(*absence):
         state = env.state()
