@@ -7,30 +7,22 @@ from statistics import fmean
 from demar_core.episode import Episode
 
 _OUR_NAMES = {
-    *(
-        "step",
-        "episodes",
-        "updates",
-        "seconds",
-        "return",
-        "length",
-        "train_return",
-        "loss",
-        "q_tot",
-        "q_true",
-    ),
-    *("states_visited", "member", "members", "selection"),
+    *("step", "episode", "episodes", "updates", "seconds", "return", "length", "train_return"),
+    *("loss", "q_tot", "q_true", "states_visited", "member", "members", "selection"),
 }
 
 
+def episode_figures(episode: Episode) -> dict[str, float]:
+    """Its return, length and `info` values. An `info` name that is ours gains `info_`."""
+    info = {f"info_{name}" if name in _OUR_NAMES else name: value for name, value in episode.outcome.items()}
+    return {"return": episode.task_return, "length": episode.steps} | info
+
+
 def summarize(episodes: Iterable[Episode]) -> list[dict[str, float]]:
-    """Each member's mean return, length and `info` values. An `info` name that is ours gains `info_`."""
+    """Each member's mean figures."""
     members: dict[int, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     for episode in episodes:
-        info = {
-            f"info_{name}" if name in _OUR_NAMES else name: value for name, value in episode.outcome.items()
-        }
-        for name, value in ({"return": episode.task_return, "length": episode.steps} | info).items():
+        for name, value in episode_figures(episode).items():
             members[episode.member][name].append(value)
     if any("success" in columns for columns in members.values()):
         for columns in members.values():  # an episode that reports no success had none

@@ -3,18 +3,18 @@
 import json
 import platform
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib.metadata import version
 from pathlib import Path
 
 from filelock import FileLock, Timeout
-from pydantic import TypeAdapter
+from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from demar_coordinator.checkpoint import Checkpoint
 from demar_coordinator.coordinator import Coordinator, Metrics
 from demar_coordinator.files import write_atomically
 from demar_coordinator.snapshots import Snapshots
-from demar_core.errors import RunFolderError, SettingsError
+from demar_core.errors import DemarError, RunFolderError, SettingsError
 from demar_core.parsing import parse
 from demar_core.settings import Settings
 from demar_core.task import TaskSpec
@@ -32,12 +32,21 @@ def file_errors(path: Path) -> Iterator[None]:
         raise RunFolderError(f"Cannot use {error.filename or path}: {error.strerror}.") from error
 
 
+class Failure(BaseModel):
+    """`failure.json`: why the run ended early. It stays until the run is resumed."""
+
+    kind: str
+    """The name of the error's class."""
+    message: str
+    step: int
+
+
 class RunFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.config, self.metrics = path / "config.yaml", path / "metrics.jsonl"
         self.versions, self.report = path / "versions.json", path / "report.html"
-        self.cluster = path / "cluster.json"
+        self.cluster, self._failure = path / "cluster.json", path / "failure.json"
         self.checkpoint = Checkpoint(path / "checkpoint")
         self.snapshots = Snapshots(path / "snapshots")
 
@@ -65,6 +74,7 @@ class RunFolder:
             self.report,
             self.versions,
             self.cluster,
+            self._failure,
             self.path / "checkpoint",
             self.snapshots.folder,
         )
@@ -120,7 +130,20 @@ class RunFolder:
             coordinator.restore(self.checkpoint.part("coordinator"))
         return coordinator
 
+    def failure(self) -> Failure | None:
+        try:
+            return Failure.model_validate_json(self._failure.read_bytes()) if self._failure.exists() else None
+        except ValidationError:
+            raise RunFolderError(f"{self._failure} is damaged.") from None
+
+    def record_failure(self, error: DemarError, step: int) -> None:
+        failure = Failure(kind=type(error).__name__, message=str(error), step=step)
+        with suppress(OSError):  # the failure may be a full disk
+            write_atomically(self._failure, json.dumps(failure.model_dump(), indent=2).encode())
+
     def describe(self, settings: Settings) -> None:
+        """Note what the run now trains with."""
+        self._failure.unlink(missing_ok=True)
         versions = {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES}
         write_atomically(self.versions, json.dumps(versions, indent=2).encode())
         write_atomically(self.config, dump_yaml(settings.model_dump(mode="json")).encode())

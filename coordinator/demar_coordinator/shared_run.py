@@ -136,3 +136,4 @@ class SharedRun:
             error = error.explained(self.coordinator.step, self.saved_step)
         if not self.over:
             self.failure, self.over = error, True
+            self.folder.record_failure(error, self.coordinator.step)

@@ -10,3 +10,4 @@ class Stream(IntEnum):
     EVALUATION = 2
     LEARNER = 3
     CLUSTER_PLAY = 4
+    TEST = 5

@@ -13,14 +13,17 @@ from demar_core.errors import (
 )
 
 if TYPE_CHECKING:
+    from demar.evaluation import Evaluation, evaluate
     from demar.policy import Policy, load_policy
     from demar.training import Result, train
     from demar_envs.parallel_view import make_env
 
 # Imported on first use, so that the command line answers before PyTorch has loaded.
 _HOMES = {
+    "Evaluation": "demar.evaluation",
     "Policy": "demar.policy",
     "Result": "demar.training",
+    "evaluate": "demar.evaluation",
     "load_policy": "demar.policy",
     "make_env": "demar_envs.parallel_view",
     "train": "demar.training",
@@ -30,11 +33,13 @@ __all__ = [
     "ClusterError",
     "DemarError",
     "DivergedError",
+    "Evaluation",
     "Policy",
     "Result",
     "RunFolderError",
     "SettingsError",
     "TaskError",
+    "evaluate",
     "load_policy",
     "make_env",
     "train",

@@ -9,12 +9,13 @@ import torch
 from demar.progress import Display
 from demar.report import write_report
 from demar.stopping import Stopped, StopSignals
+from demar.trackers import tracking
 from demar_actor.actor import Actor
 from demar_coordinator.coordinator import Coordinator, Metrics
 from demar_coordinator.results import summarize
 from demar_coordinator.run_folder import RunFolder
 from demar_core.episode import Episode
-from demar_core.errors import DivergedError, TaskError
+from demar_core.errors import DemarError, DivergedError, TaskError
 from demar_core.settings import Settings
 from demar_core.task import VectorEnv
 from demar_learner.devices import open_device
@@ -38,9 +39,19 @@ def train_embedded(env: VectorEnv, settings: Settings, folder: RunFolder, progre
         with folder.claim(settings), signals.installed():
             run.open()
             try:
-                with display.following(run.coordinator.step, len(run.coordinator.history), folder.path):
-                    run.train(signals, display.update)
-            except (Stopped, TaskError, DivergedError):
+                with (
+                    tracking(settings, folder.path) as track,
+                    display.following(run.coordinator.step, len(run.coordinator.history), folder.path),
+                ):
+
+                    def on_round(step: int, history: list[Metrics]) -> None:
+                        display.update(step, history)
+                        track(history)
+
+                    run.train(signals, on_round)
+            except (Stopped, DemarError) as error:
+                if isinstance(error, DemarError):
+                    folder.record_failure(error, run.coordinator.step)
                 write_report(folder)
                 raise
             write_report(folder)

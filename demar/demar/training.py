@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from demar.resolve import default_folder, resolve
+from demar.trackers import check_trackers
 from demar_coordinator.coordinator import Metrics
 from demar_coordinator.run_folder import RunFolder, file_errors
 from demar_core.errors import SettingsError
@@ -85,6 +86,7 @@ def plan(
 ) -> tuple[Settings, RunFolder]:
     """A run's settings, and a folder that may take it."""
     settings = resolve(task, None if config is None else Path(config).expanduser(), explicit)
+    check_trackers(settings)
     folder = RunFolder(default_folder(settings) if out is None else Path(out).expanduser())
     with file_errors(folder.path):
         folder.check(settings)

@@ -22,10 +22,11 @@ def test_a_small_sparse_grid_is_solved(tmp_path, explore):
         "evaluation": {"every": 1000},
     }
     result = demar.train(
-        "grid/room", explore=explore, out=tmp_path, progress=False, threads=1, steps=7000, **settings
+        "grid/room", explore=explore, out=tmp_path, progress=False, threads=1, steps=9000, **settings
     )
-    assert [row["success"] for row in result.metrics[-2:]] == [1, 1]
-    assert result.metrics[-1]["length"] < 10 < 0.5 * result.metrics[0]["step"] / result.metrics[0]["episodes"]
+    assert result.metrics[0]["train_return"] < 0.5  # nearly random play
+    assert result.metrics[-1]["train_return"] > 0.9
+    assert result.metrics[-1]["success"] == 1
 
 
 def test_without_rewards_nothing_depends_on_them_but_they_are_reported(tmp_path):

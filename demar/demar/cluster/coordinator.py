@@ -9,6 +9,7 @@ from prometheus_client import CollectorRegistry
 from demar.progress import describe
 from demar.report import write_report
 from demar.stopping import StopSignals
+from demar.trackers import Track, tracking
 from demar.training import open_environment
 from demar_coordinator.gauges import RunGauges
 from demar_coordinator.run_folder import RunFolder, file_errors
@@ -73,7 +74,8 @@ async def _coordinate(
         run.open(address)
         registry.register(RunGauges(run, service.roster))
         log.info("Coordinating %s in %s, on %s.", run.settings.task, run.folder.path, address)
-        await _follow(service, signals)
+        with tracking(run.settings, run.folder.path) as track:
+            await _follow(service, signals, track)
         if not run.over:
             run.stopping = True
             await service.until(
@@ -88,7 +90,7 @@ async def _coordinate(
                     await asyncio.sleep(_TICK)
 
 
-async def _follow(service: CoordinatorService, signals: StopSignals) -> None:
+async def _follow(service: CoordinatorService, signals: StopSignals, track: Track) -> None:
     """Log each row of metrics, and whoever is missing, until the run is over or asked to stop."""
     run, wait = service.run, Wait()
     rows = len(run.coordinator.history)
@@ -97,6 +99,7 @@ async def _follow(service: CoordinatorService, signals: StopSignals) -> None:
         for row in run.coordinator.history[rows:]:
             log.info("%s", describe(row))
         rows = len(run.coordinator.history)
+        track(run.coordinator.history)
         if not service.has_learner:
             wait.because("No learner has reported lately.")
         elif not service.roster.count():
