@@ -56,6 +56,8 @@ def _explain(section: type[Section], fault: ErrorDetails, prefix: str) -> str:
         return _unknown_key(key, list(fields))
     if fault["type"] == "literal_error":
         return unknown_name(key, str(value), get_args(fields[key].annotation))
+    if fault["type"] == "unknown_part":
+        return f"{unknown_name(key, value, fault['ctx']['built_in'])} Name your own as FILE.py:NAME."
     if fault["type"] == "model_type":
         example = next(name for name in fields if name.startswith(f"{key}."))
         return f"{key} is a group of settings, such as {example}; it cannot be {value!r}."

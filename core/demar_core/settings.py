@@ -3,9 +3,19 @@
 import json
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from demar_core.parsing import Real, Section, Whole
+from demar_core.parts import PartSetting, names_a_part, part_or
+
+
+def _can_be_stored(args: dict[str, Any]) -> dict[str, Any]:
+    try:
+        json.dumps(args)
+    except (TypeError, ValueError):
+        raise ValueError("should hold only numbers, text, booleans, lists and dicts") from None
+    return args
+
 
 Count = Annotated[Whole, Field(ge=1)]
 Width = Annotated[Whole, Field(ge=1, le=4096)]
@@ -13,10 +23,15 @@ Copies = Annotated[Whole, Field(ge=1, le=128)]
 Share = Annotated[Real, Field(ge=0, le=1)]
 Positive = Annotated[Real, Field(gt=0)]
 Weight = Annotated[Real, Field(ge=0)]
+Arguments = Annotated[dict[str, Any], AfterValidator(_can_be_stored)]
+OwnPart = Annotated[str, part_or()]
+
+PARTS = ("agent", "mixer", "target_rule", "loss_term", "bonus")
+"""The learner's settings that can name a user's code."""
 
 
 class EnvSettings(Section):
-    args: dict[str, Any] = {}  # noqa: RUF012 (pydantic copies it)
+    args: Arguments = Field(default={})
     """Arguments of the environment, each given as `env.args.NAME`."""
     max_steps: Count | None = None
     """Cut episodes short after this many steps."""
@@ -30,15 +45,6 @@ class EnvSettings(Section):
     """Standardise real-valued observations and states by their running mean and deviation."""
     normalize_rewards: bool = False
     """Divide rewards by their running root mean square."""
-
-    @field_validator("args")
-    @classmethod
-    def _can_be_stored(cls, args: dict[str, Any]) -> dict[str, Any]:
-        try:
-            json.dumps(args)
-        except (TypeError, ValueError):
-            raise ValueError("should hold only numbers, text, booleans, lists and dicts") from None
-        return args
 
 
 class ActorSettings(Section):
@@ -72,20 +78,24 @@ class PopulationSettings(Section):
 
 
 class LearnerSettings(Section):
-    agent: Literal["gru", "mlp"] = "gru"
-    """The agent network: recurrent or feed-forward."""
+    agent: Annotated[str, part_or("gru", "mlp")] = "gru"
+    """The agent network: `gru`, the feed-forward `mlp`, or your own as `FILE.py:NAME`."""
+    agent_args: Arguments = Field(default={})
+    """Arguments of your own agent network, each given as `learner.agent_args.NAME`."""
     hidden: Width = 64
-    """Width of the agent network."""
+    """Width of a built-in agent network."""
     dueling: bool = False
-    """Split Q-values into a state value and advantages."""
+    """Split a built-in network's Q-values into a state value and advantages."""
     last_action: bool = True
     """Give each agent its previous action as an input."""
     agent_nets: Copies = 1
     """Agent networks per member (K)."""
     agent_subset: Copies = 1
     """Target agent networks drawn for each update's minimum (N_K)."""
-    mixer: Literal["qmix", "vdn"] = "qmix"
-    """How the agents' values become the team's."""
+    mixer: Annotated[str, part_or("qmix", "vdn")] = "qmix"
+    """How the agents' values become the team's: `qmix`, `vdn`, or your own as `FILE.py:NAME`."""
+    mixer_args: Arguments = Field(default={})
+    """Arguments of your own mixer."""
     mixer_width: Width = 32
     """Width of the QMIX mixing layer."""
     hypernet_width: Width = 64
@@ -102,6 +112,20 @@ class LearnerSettings(Section):
     """The lambda of TD(lambda) targets; 0 gives one-step targets."""
     double_q: bool = True
     """Choose next actions with the online networks; otherwise with the target networks' minimum."""
+    target_rule: OwnPart | None = None
+    """Your own rule for the value of the next state, as `FILE.py:NAME`. It replaces `double_q`."""
+    target_rule_args: Arguments = Field(default={})
+    """Its arguments."""
+    loss_term: OwnPart | None = None
+    """Your own term, which is added to the loss, as `FILE.py:NAME`."""
+    loss_term_args: Arguments = Field(default={})
+    """Its arguments."""
+    td_weight: Weight = 1.0
+    """Weight of the squared TD error. At 0, `loss_term` replaces it."""
+    bonus: OwnPart | None = None
+    """Your own bonus, which is added to those of `--explore`, as `FILE.py:NAME`."""
+    bonus_args: Arguments = Field(default={})
+    """Its arguments."""
     reward_scale: Positive = 1.0
     """Multiplies rewards and bonuses in training. Reported values stay in the task's units."""
     optimizer: Literal["adam", "rmsprop"] = "adam"
@@ -132,7 +156,20 @@ class LearnerSettings(Section):
                 "the vdn mixer has no weights to copy or regularise: use --method vdn, or set "
                 "learner.mixers=1 learner.mixer_subset=1 learner.regularizer=0"
             )
+        for name in PARTS:
+            if getattr(self, f"{name}_args") and name not in self.parts():
+                raise ValueError(f"learner.{name}_args has no effect unless learner.{name} is FILE.py:NAME")
+        if not (self.td_weight or self.loss_term):
+            raise ValueError("learner.td_weight=0 leaves nothing to learn without a learner.loss_term")
         return self
+
+    def parts(self) -> dict[str, PartSetting]:
+        """The user's own parts, by the name of their setting."""
+        return {
+            name: PartSetting(f"learner.{name}", getattr(self, name), getattr(self, f"{name}_args"))
+            for name in PARTS
+            if names_a_part(getattr(self, name) or "")
+        }
 
 
 class ReplaySettings(Section):

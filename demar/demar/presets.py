@@ -66,6 +66,9 @@ METHODS: dict[str, Preset] = {
     "vdn": _ensembles((1, 1), (1, 1), 0.0) | {"learner.mixer": "vdn"},
 }
 
+OWN_MIXER: Preset = {"learner.regularizer": 0.0}
+"""The other presets' penalties are scaled for the QMIX mixer's weights."""
+
 EXPLORATIONS: dict[str, Preset] = {
     "population": {"population.size": 4, "replay.success_share": 0.25},
     "count": {"replay.success_share": 0.25},

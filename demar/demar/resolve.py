@@ -10,10 +10,12 @@ from typing import Any
 from demar import presets
 from demar_core.errors import SettingsError
 from demar_core.parsing import fields_of, parse
-from demar_core.settings import Settings
+from demar_core.parts import names_a_part
+from demar_core.settings import PARTS, Settings
 from demar_core.yaml_text import read_settings_file
 
-_GROUPS = {key.rpartition(".")[0] for key, _ in fields_of(Settings)} | {"env.args"}
+_GROUPS = {key.rpartition(".")[0] for key, _ in fields_of(Settings)}
+_GROUPS |= {"env.args", *(f"learner.{name}_args" for name in PARTS)}
 
 
 def resolve(task: str, config: Path | None, explicit: Mapping[str, Any]) -> Settings:
@@ -26,7 +28,12 @@ def resolve(task: str, config: Path | None, explicit: Mapping[str, Any]) -> Sett
     chosen = preset | given
     preset = preset | presets.METHODS.get(str(chosen.get("method")), {})
     preset = preset | presets.EXPLORATIONS.get(str(chosen.get("explore")), {})
-    return parse(Settings, _nested(preset | given | {"task": task}))
+    if names_a_part(str(chosen.get("learner.mixer"))):
+        preset = preset | presets.OWN_MIXER
+    settings = parse(Settings, _nested(preset | given | {"task": task}))
+    for part in settings.learner.parts().values():
+        part.file()  # a missing one is refused before PyTorch loads
+    return settings
 
 
 def default_folder(settings: Settings) -> Path:
@@ -41,7 +48,7 @@ def default_folder(settings: Settings) -> Path:
 
 
 def _flat(values: Mapping[Any, Any], prefix: str = "") -> dict[str, Any]:
-    """Dotted keys, down to each setting or environment argument. An empty group says nothing."""
+    """Dotted keys, down to each setting or argument. An empty group says nothing."""
     flat: dict[str, Any] = {}
     for name, value in values.items():
         key = f"{prefix}{name}"

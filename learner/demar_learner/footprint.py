@@ -10,8 +10,8 @@ import torch
 from demar_core.errors import SettingsError
 from demar_core.settings import Settings
 from demar_core.task import TaskSpec
+from demar_learner.composition import compose
 from demar_learner.mirror import HEADROOM
-from demar_learner.values import value_networks
 from demar_networks.kernels import portable
 
 _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
@@ -43,11 +43,11 @@ def check_memory(spec: TaskSpec, settings: Settings, device: torch.device) -> No
         + spec.agents * (spec.actions + 2)
         + 13  # the reward, the terminal flag and two ids
     )
-    agent, _, mixer = value_networks(spec, settings, portable, device)
-    ensembles = ((agent.layout, learner.agent_nets, spec.views), (mixer.layout, learner.mixers, 1))
-    parameters = sum(layout.size * copies for layout, copies, _ in ensembles)
+    agent, *_, ensembles = compose(spec, settings, portable, device)
+    lanes = {"agent": spec.agents if agent.own else spec.views}
+    parameters = sum(layout.size * copies for layout, copies in ensembles.values())
     activations = sum(
-        out * copies * lanes for layout, copies, lanes in ensembles for _, out in layout.shapes.values()
+        layout.outputs * copies * lanes.get(name, 1) for name, (layout, copies) in ensembles.items()
     )
     rows = episode_rows(spec, settings)
     sampled = learner.batch_size * (rows if agent.recurrent else min(rows, learner.window + 1))

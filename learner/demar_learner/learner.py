@@ -1,5 +1,7 @@
 """The learner role: takes each episode once, scores it, and trains every member from its mirror."""
 
+from contextlib import AbstractContextManager, nullcontext
+
 import numpy as np
 import torch
 
@@ -15,8 +17,10 @@ from demar_learner.exploration import Exploration
 from demar_learner.footprint import replay_rows
 from demar_learner.mirror import FIRST, STEPS, Mirror, episode_columns
 from demar_learner.normalizer import Normalizer
+from demar_learner.rehearsal import rehearse
 from demar_learner.sampling import draw_episodes, draw_windows
 from demar_learner.values import Values
+from demar_networks.building import seeded
 from demar_networks.kernels import kernels_for
 from demar_networks.parameters import split
 
@@ -26,10 +30,14 @@ class Learner:
         self._settings, self._members = settings, settings.population.size
         self._rng = np.random.default_rng((settings.seed, Stream.LEARNER))
         kernels = kernels_for(device)
+        if settings.learner.parts():
+            rehearse(spec, settings, device)
         self.values = Values(spec, settings, kernels, device, self._rng)
         encoders = self.values.agent.encoder, self.values.state_encoder
         self.normalizer = Normalizer(*encoders, settings.env.normalize_rewards)
-        self.exploration = Exploration(spec, settings, encoders[0], kernels, device, self._rng)
+        self.exploration = Exploration(
+            spec, settings, encoders[0], kernels, device, self._rng, self.values.bonus
+        )
         # A pool for each member's own episodes, then one for everyone's successes.
         capacities = [settings.replay.capacity] * self._members + [settings.replay.successes]
         self.mirror = Mirror(capacities, replay_rows(spec, settings), device)
@@ -46,6 +54,13 @@ class Learner:
     def updates(self) -> int:
         return int(self.values.optimizer.steps.sum())
 
+    def _repeatable(self) -> AbstractContextManager[None]:
+        """Users' parts may draw random numbers. These follow from how far the run is, so resume is exact."""
+        if not self.values.parts:
+            return nullcontext()
+        place = (self._settings.seed, Stream.LEARNER, self.cursor, self.updates)
+        return seeded(int(np.random.default_rng(place).integers(2**63)))
+
     def ingest(self, episodes: list[Episode]) -> list[Score]:
         """Take the next episodes of the log."""
         self.normalizer.record(episodes)
@@ -57,7 +72,8 @@ class Learner:
             is_shared = episode.succeeded and not self._settings.env.reward_free
             pools = [episode.member, self._members] if is_shared else [episode.member]
             entries.append((episode_columns(episode) | self.exploration.record(episode), pools))
-        bonuses = self._bonus_sums(episodes, self.mirror.add(entries)) / self.normalizer.reward_factor
+        with self._repeatable():
+            bonuses = self._bonus_sums(episodes, self.mirror.add(entries)) / self.normalizer.reward_factor
         return [
             Score(episode.member, episode.steps, episode.task_return, float(bonus))
             for episode, bonus in zip(episodes, bonuses, strict=True)
@@ -70,6 +86,8 @@ class Learner:
         batch = pack(
             self.mirror.columns, played_by * firsts, played_by * [episode.steps for episode in episodes]
         )
+        if self.values.bonus:
+            self.values.bonus.record(batch)
         is_step = batch.is_step.cpu().numpy()
         episode_of_step = np.searchsorted(firsts, batch.rows[is_step], side="right") - 1
         return np.bincount(episode_of_step, self.exploration.bonus(batch).cpu().numpy()[is_step])
@@ -87,11 +105,12 @@ class Learner:
         warm, scale = self._warm(), self._settings.learner.reward_scale
         batch = self.sample(warm)
         rewards = batch["rewards"] * (self._task_weight * self.normalizer.reward_factor * scale)
-        if self.exploration.gives_bonus:
-            # An uncentred bonus would pay for never ending an episode.
-            bonus = self.exploration.bonus(batch)
-            rewards.add_(bonus - step_mean(bonus, batch.is_step)[:, None], alpha=scale)
-        loss, q_tot = self.values.update(batch, rewards, warm)
+        with self._repeatable():
+            if self.exploration.gives_bonus:
+                # An uncentred bonus would pay for never ending an episode.
+                bonus = self.exploration.bonus(batch)
+                rewards.add_(bonus - step_mean(bonus, batch.is_step)[:, None], alpha=scale)
+            loss, q_tot = self.values.update(batch, rewards, warm)
         self._sums["loss"] += float(loss.sum())
         self._sums["q_tot"] += float(q_tot.sum()) / (scale * self.normalizer.reward_factor)
 

@@ -42,7 +42,8 @@ class Optimizer:
 
     def differentiate(self, loss: Tensor) -> Tensor:
         """Fill `gradient` from a scalar loss. Returns each member's gradient norm, [M]."""
-        torch._foreach_copy_(self._slopes, torch.autograd.grad(loss, self._leaves))
+        slopes = torch.autograd.grad(loss, self._leaves, materialize_grads=True)  # a user's may be unused
+        torch._foreach_copy_(self._slopes, slopes)
         return self.gradient.norm(dim=1)
 
     def step(self, norms: Array, active: Array) -> None:

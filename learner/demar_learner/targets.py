@@ -7,15 +7,13 @@ from demar_learner.batch import successor
 from demar_networks.agents import greedy
 
 
-def double_q_values(online: Tensor, targets: Tensor, legal: Tensor) -> Tensor:
-    """[M, R, N] the least of the `targets` [M, K, R, N, A] at the best action of `online` [M, R, N, A]."""
-    best = greedy(online, legal)[:, None, :, :, None]
-    return targets.gather(4, best.expand(-1, targets.shape[1], -1, -1, -1))[..., 0].amin(1)
+def target_choice(online: Tensor, targets: Tensor, legal: Tensor, double_q: bool) -> tuple[Tensor, Tensor]:
+    """The least [M, R, N, A] of the `targets` [M, K, R, N, A], and the actions [M, R, N] to value by it.
 
-
-def max_min_values(targets: Tensor, legal: Tensor) -> Tensor:
-    """[M, R, N] the best legal action's least value among the `targets` [M, K, R, N, A]."""
-    return torch.where(legal, targets.amin(1), -torch.inf).amax(3)
+    Those are the best under `online` [M, R, N, A] for double Q-learning, and otherwise under that least.
+    """
+    least = targets[:, 0] if targets.shape[1] == 1 else targets.amin(1)
+    return least, greedy(online if double_q else least, legal)
 
 
 def lambda_returns(

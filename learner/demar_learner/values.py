@@ -1,38 +1,32 @@
 """Every member's agent networks and mixers, their target copies, and the update of them all."""
 
+from contextlib import nullcontext
+
 import numpy as np
 import torch
 from torch import Tensor
 
 from demar_core.arrays import Array, State
-from demar_core.errors import DivergedError
+from demar_core.errors import DivergedError, RunFolderError
+from demar_core.parts import PartError
 from demar_core.settings import Settings
 from demar_core.task import TaskSpec
+from demar_core.user_code import failing_as
 from demar_learner.batch import Batch, step_mean
+from demar_learner.composition import compose
 from demar_learner.losses import demar_loss
-from demar_learner.mixers import Mixer, QmixMixer, VdnMixer
 from demar_learner.optimizer import Optimizer
+from demar_learner.own_bonus import OwnBonus
+from demar_learner.own_terms import Forward, outlooks, rule_values, term_losses
 from demar_learner.sampling import draw_subsets
-from demar_learner.targets import double_q_values, lambda_returns, max_min_values
-from demar_networks.agents import AgentNetwork
-from demar_networks.inputs import Encoder
+from demar_learner.scenes import scenes
+from demar_learner.targets import lambda_returns, target_choice
 from demar_networks.kernels import Kernels
 from demar_networks.parameters import split
 
 
-def value_networks(
-    spec: TaskSpec, settings: Settings, kernels: Kernels, device: torch.device
-) -> tuple[AgentNetwork, Encoder, Mixer]:
-    """The agent network, the state's encoder and the mixer that the settings call for."""
-    encoder = Encoder(spec.state, settings.env.normalize_observations, device)
-    mixer: Mixer = VdnMixer()
-    if settings.learner.mixer == "qmix":
-        mixer = QmixMixer(spec.agents, encoder.size + encoder.hot_size, settings.learner, kernels)
-    return AgentNetwork(spec, settings, kernels, device), encoder, mixer
-
-
 class Values:
-    """A member's parameters are one row: its K agent networks, then its H mixers."""
+    """A member's parameters are one row: its K agent networks, its H mixers, then a user's other parts."""
 
     def __init__(
         self,
@@ -44,8 +38,10 @@ class Values:
     ) -> None:
         self._settings = learner = settings.learner
         self._rng, self._device, members = rng, device, settings.population.size
-        self.agent, self.state_encoder, self.mixer = value_networks(spec, settings, kernels, device)
-        self.ensembles = ((self.agent.layout, learner.agent_nets), (self.mixer.layout, learner.mixers))
+        self.agent, self.state_encoder, self.mixer, self.parts, ensembles = compose(
+            spec, settings, kernels, device
+        )
+        self.ensembles = tuple(ensembles.values())
 
         initial = [
             layout.initial(members, copies, rng).reshape(members, -1) for layout, copies in self.ensembles
@@ -55,9 +51,13 @@ class Values:
         self.optimizer = Optimizer(
             self.weights, learner.optimizer, learner.learning_rate, learner.max_grad_norm
         )
-        self.agent_layers, self.mixer_layers = self.optimizer.trainable(self.ensembles)
+        self._layers = dict(zip(ensembles, self.optimizer.trainable(self.ensembles), strict=True))
+        self.agent_layers, self.mixer_layers = self._layers["agent"], self._layers["mixer"]
         self._targets = split(self.target, self.ensembles)
         self._members = torch.arange(members, device=device)[:, None]
+        self._encoders = self.agent.encoder, self.state_encoder
+        bonus = self.parts.get("bonus")
+        self.bonus = OwnBonus(bonus, self._layers["bonus"], *self._encoders) if bonus else None
 
     def loss(
         self, batch: Batch, rewards: Tensor, agent_subset: Array, mixer_subset: Array
@@ -65,30 +65,44 @@ class Values:
         """Each member's loss and mean Q_tot, [M]. The subsets are [M, N_K] and [M, N_H]."""
         settings = self._settings
         inputs = self.agent.inputs(batch["obs"], batch.last_actions)
-        state = self.state_encoder(batch["state"])
+        before, after = scenes(batch, *self._encoders)
         q = self.agent(self.agent_layers, inputs, batch.sequences)[0].mean(1)
-        taken = q.gather(3, batch["actions"].clamp(min=0).long()[..., None])[..., 0]
-        q_tot, weight_norms = self.mixer(self.mixer_layers, taken, state)
+        q_tot, weight_norms = self.mixer(self.mixer_layers, q, batch["actions"].clamp(min=0).long(), before)
 
         with torch.no_grad():
             agents, mixers = (
                 layout.layers(ensemble[self._members, torch.as_tensor(subset, device=self._device)])
                 for (layout, _), ensemble, subset in zip(
-                    self.ensembles, self._targets, (agent_subset, mixer_subset), strict=True
+                    self.ensembles, self._targets, (agent_subset, mixer_subset), strict=False
                 )
             )
             q_target = self.agent(agents, inputs, batch.sequences)[0]
-            if settings.double_q:
-                best = double_q_values(q, q_target, batch["legal"])
+            ahead = []
+            if settings.target_rule or settings.loss_term:
+                ahead = outlooks(self.mixer, self.mixer_layers, mixers, q, q_target, after)
+            if settings.target_rule:
+                values = rule_values(self.parts["target_rule"], self._layers["target_rule"], after, ahead)
             else:
-                best = max_min_values(q_target, batch["legal"])
-            values = self.mixer(mixers, best, state)[0].amin(1)
+                choice = target_choice(q, q_target, batch["legal"], settings.double_q)
+                values = self.mixer(mixers, *choice, after)[0].amin(1)
             longest = int(batch.sequences.lengths.max())
             targets = lambda_returns(
                 rewards, values, batch["terminal"], batch.is_step, settings.gamma, settings.td_lambda, longest
             )
             mean_q_tot = step_mean(q_tot.mean(1), batch.is_step)
-        return demar_loss(q_tot, targets, weight_norms, batch.is_step, settings.regularizer), mean_q_tot
+
+        loss = demar_loss(
+            q_tot, targets, weight_norms, batch.is_step, settings.td_weight, settings.regularizer
+        )
+        if settings.loss_term:
+            forward = Forward(
+                self.mixer, self.mixer_layers, settings.gamma, rewards, q, q_tot, targets, ahead
+            )
+            term, layers = self.parts["loss_term"], self._layers["loss_term"]
+            loss = loss + term_losses(term, layers, batch, before, after, forward)
+        if self.bonus and self.bonus.learns:
+            loss = loss + self.bonus.loss(batch, before, after)
+        return loss, mean_q_tot
 
     def update(self, batch: Batch, rewards: Tensor, active: Array) -> tuple[Array, Array]:
         """One optimiser step for each `active` [M] member. Returns the losses and mean Q_tot, [M]."""
@@ -99,7 +113,9 @@ class Values:
             draw_subsets(members, settings.agent_nets, settings.agent_subset, self._rng),
             draw_subsets(members, settings.mixers, settings.mixer_subset, self._rng),
         )
-        norms = self.optimizer.differentiate(loss.sum())
+        own = " and ".join(str(part.setting) for part in self.parts.values())
+        with failing_as(PartError, f"Differentiating {own}") if own else nullcontext():
+            norms = self.optimizer.differentiate(loss.sum())
         figures = torch.stack([loss.detach(), q_tot, norms]).cpu().numpy()
         if not np.isfinite(figures).all():
             raise DivergedError("The loss or its gradient is not finite.")
@@ -108,9 +124,19 @@ class Values:
             self.target[member] = self.weights[member]
         return figures[0], figures[1]
 
+    def _part_shapes(self) -> State:
+        return {name: str(part.layout.shapes) for name, part in self.parts.items()}
+
     def state(self) -> State:
-        return {"online": self.optimizer.state(), "target": self.target.cpu().numpy()}
+        state = {"online": self.optimizer.state(), "target": self.target.cpu().numpy()}
+        return state | {"parts": self._part_shapes()} if self.parts else state
 
     def restore(self, state: State) -> None:
+        for name, shapes in self._part_shapes().items():
+            if shapes != state.get("parts", {}).get(name):
+                raise RunFolderError(
+                    f"The parameters or buffers of {self.parts[name].setting} have changed since the run "
+                    "was saved. Put the code back as it was, or choose another --out."
+                )
         self.optimizer.restore(state["online"])
         self.target.copy_(torch.from_numpy(state["target"]))

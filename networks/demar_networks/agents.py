@@ -1,7 +1,7 @@
 """Agent networks: each agent's Q-values from its own observations.
 
-Agents share a network and are told their identity. Where they all see the same observation, the
-network runs once and has a head per agent.
+Agents share a network and are told their identity. Where they all see the same observation, a
+built-in network runs once and has a head per agent.
 """
 
 import torch
@@ -11,11 +11,28 @@ from demar_core.settings import Settings
 from demar_core.task import TaskSpec
 from demar_networks.inputs import Encoder, Inputs
 from demar_networks.kernels import Kernels, Sequences
-from demar_networks.parameters import Layer, Layers, Layout
+from demar_networks.own_agent import OwnAgentNetwork
+from demar_networks.parameters import AnyLayout, Layer, Layers, Layout
 
 
 class AgentNetwork:
-    """Input layer, then a GRU or a second layer, then Q-values. It holds no weights."""
+    """The network that `learner.agent` names, ours or a user's. It holds no weights."""
+
+    def __init__(self, spec: TaskSpec, settings: Settings, kernels: Kernels, device: torch.device) -> None:
+        self.own = OwnAgentNetwork(spec, settings, device) if "agent" in settings.learner.parts() else None
+        self._network = network = self.own or _BuiltIn(spec, settings, kernels, device)
+        self.encoder, self.recurrent, self.inputs = network.encoder, network.recurrent, network.inputs
+        self.layout: AnyLayout = network.layout
+
+    def __call__(
+        self, layers: Layers, inputs: Inputs, sequences: Sequences, memory: Tensor | None = None
+    ) -> tuple[Tensor, Tensor]:
+        """Q-values [M, K, R, N, A], and the memory [M, K, R * V, ·] after each row."""
+        return self._network(layers, inputs, sequences, memory)
+
+
+class _BuiltIn:
+    """Input layer, then a GRU or a second layer, then Q-values."""
 
     def __init__(self, spec: TaskSpec, settings: Settings, kernels: Kernels, device: torch.device) -> None:
         learner = settings.learner

@@ -1,9 +1,9 @@
 """Layers as views into one flat tensor, with members and ensembles as leading dimensions."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from torch import Tensor
@@ -26,6 +26,26 @@ Layers = dict[str, Layer]
 _CACHE_LINE = 16  # floats; products are a third slower on weights that straddle lines
 
 
+def padded(sizes: Iterable[int]) -> list[int]:
+    """Each size, followed by that of the padding that fills its last cache line."""
+    return [piece for size in sizes for piece in (size, -size % _CACHE_LINE)]
+
+
+class AnyLayout(Protocol):
+    """How a network, ours or a user's, lies in a flat vector."""
+
+    @property
+    def size(self) -> int: ...
+
+    @property
+    def outputs(self) -> int:
+        """About how many values its layers give for one row, to plan memory."""
+
+    def initial(self, members: int, copies: int, rng: np.random.Generator) -> Array: ...
+
+    def layers(self, flat: Tensor) -> Layers: ...
+
+
 @dataclass(frozen=True)
 class Layout:
     """One network's flat parameter vector: each weight, then its bias, each padded to whole cache lines."""
@@ -35,13 +55,17 @@ class Layout:
 
     @cached_property
     def _pieces(self) -> list[int]:
-        """The size of each weight and bias, followed by that of its padding."""
-        sizes = [size for inputs, outputs in self.shapes.values() for size in (inputs * outputs, outputs)]
-        return [piece for size in sizes for piece in (size, -size % _CACHE_LINE)]
+        return padded(
+            size for inputs, outputs in self.shapes.values() for size in (inputs * outputs, outputs)
+        )
 
     @property
     def size(self) -> int:
         return sum(self._pieces)
+
+    @property
+    def outputs(self) -> int:
+        return sum(outputs for _, outputs in self.shapes.values())
 
     def initial(self, members: int, copies: int, rng: np.random.Generator) -> Array:
         """[M, K, P] independent draws from PyTorch's default, U(±1/√inputs). Padding is zero."""
@@ -58,7 +82,7 @@ class Layout:
         }
 
 
-Ensembles = Sequence[tuple[Layout, int]]
+Ensembles = Sequence[tuple[AnyLayout, int]]
 """What one member's row of parameters holds, in order: each kind of network, and how many copies of it."""
 
 

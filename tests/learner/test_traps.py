@@ -8,6 +8,7 @@ import torch
 
 from demar_learner.batch import BLANK_ROW
 from demar_learner.learner import Learner
+from demar_learner.scenes import scenes
 from demar_learner.targets import lambda_returns
 from demar_networks.kernels import cpu, portable
 from demar_networks.parameters import split
@@ -72,8 +73,9 @@ def test_no_identical_members_and_every_network_gets_a_gradient(rng):
     batch = make_batch(stretches, stretches)
     inputs = values.agent.inputs(batch["obs"], batch.last_actions)
     q, _ = values.agent(values.agent_layers, inputs, batch.sequences)
+    scene, _ = scenes(batch, values.agent.encoder, values.state_encoder)
     q_tot, _ = values.mixer(
-        values.mixer_layers, torch.ones(q[:, 0, ..., 0].shape), values.state_encoder(batch["state"])
+        values.mixer_layers, torch.ones(q[:, 0].shape), batch["actions"].long() * 0, scene
     )
     for outputs in (q, q_tot):
         assert torch.pdist(outputs.detach().reshape(6, -1)).min() > 0.1

@@ -1,4 +1,4 @@
-"""Composes the bonus that `--explore` names (Xu, Zhang and Huang, 2024, for `population`)."""
+"""Composes the bonus that `--explore` names (Xu, Zhang and Huang, 2024, for `population`) and a user's."""
 
 from collections.abc import Callable
 from typing import Protocol
@@ -44,6 +44,7 @@ class Exploration:
         kernels: Kernels,
         device: torch.device,
         rng: np.random.Generator,
+        own_bonus: Callable[[Batch], Tensor] | None = None,
     ) -> None:
         population, members = settings.population, settings.population.size
         discrete = (
@@ -73,6 +74,8 @@ class Exploration:
                 self._statistics["mixture"] = MixtureNetwork(spec, encoder, kernels, device, rng)
             states, mixture = self._statistics["states"], self._statistics["mixture"]
             self._terms = [(population.state_weight, states.bonus), (population.policy_weight, mixture.bonus)]
+        if own_bonus:
+            self._terms.append((1.0, own_bonus))
 
     @property
     def gives_bonus(self) -> bool:

@@ -1,0 +1,43 @@
+"""The networks and parts that a run's settings call for."""
+
+from typing import NamedTuple
+
+import torch
+
+from demar_core.settings import Settings
+from demar_core.task import TaskSpec
+from demar_learner.mixers import Mixer, OwnMixer, QmixMixer, VdnMixer
+from demar_networks.agents import AgentNetwork
+from demar_networks.building import sizes_of
+from demar_networks.inputs import Encoder
+from demar_networks.kernels import Kernels
+from demar_networks.parameters import AnyLayout
+from demar_networks.part import Part
+
+
+class Composition(NamedTuple):
+    agent: AgentNetwork
+    state_encoder: Encoder
+    mixer: Mixer
+    parts: dict[str, Part]
+    """The user's own, by the name of their setting."""
+    ensembles: dict[str, tuple[AnyLayout, int]]
+    """What a member's row holds: K agent networks, H mixers, then one of each other part."""
+
+
+def compose(spec: TaskSpec, settings: Settings, kernels: Kernels, device: torch.device) -> Composition:
+    learner, sizes = settings.learner, sizes_of(spec, settings)
+    agent = AgentNetwork(spec, settings, kernels, device)
+    parts = {
+        name: agent.own.part if name == "agent" and agent.own else Part(part, sizes, settings.seed, device)
+        for name, part in learner.parts().items()
+    }
+    mixer: Mixer = VdnMixer()
+    if "mixer" in parts:
+        mixer = OwnMixer(parts["mixer"], needs_norms=learner.regularizer > 0)
+    elif learner.mixer == "qmix":
+        mixer = QmixMixer(spec.agents, sizes.state, learner, kernels)
+    ensembles = {"agent": (agent.layout, learner.agent_nets), "mixer": (mixer.layout, learner.mixers)}
+    ensembles |= {name: (part.layout, 1) for name, part in parts.items() if name not in ensembles}
+    encoder = Encoder(spec.state, settings.env.normalize_observations, device)
+    return Composition(agent, encoder, mixer, parts, ensembles)
