@@ -1,4 +1,4 @@
-"""`report.html`: one self-contained page about a run, made from its folder alone."""
+"""Reports: one self-contained page about a run, made from its folder alone, and comparisons of many."""
 
 from demar_coordinator.files import write_atomically
 from demar_coordinator.run_folder import RunFolder

@@ -1,11 +1,16 @@
-"""Which curves a run's metrics give."""
+"""Which curves a run's metrics give, and which a task's scores give."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from demar.report.measures import MEASURES
 from demar_coordinator.coordinator import Metrics
 from demar_core.arrays import Array
+
+if TYPE_CHECKING:
+    from demar.report.scores import TaskScores
 
 
 @dataclass(frozen=True)
@@ -13,31 +18,30 @@ class Chart:
     title: str
     note: str
     curves: dict[str, Array]
-    """By label, a value for each row of metrics; NaN where it has no finite one."""
+    """By label, a value for each step; NaN where it has no finite one."""
     is_share: bool = False
     log_above: float | None = None
     """If set, the axis turns logarithmic when sizes above this one span orders of magnitude."""
+    log_limits: tuple[float, float] | None = None
+    """If set, the axis is always logarithmic, and covers these values and zero."""
+    bands: dict[str, Array] = field(default_factory=dict)
+    """By label, the low and high edge [2, T]."""
+    crosses: dict[str, list[int]] = field(default_factory=dict)
+    """By label, the steps at which runs ended badly."""
 
 
 def run_charts(rows: list[Metrics]) -> list[Chart]:
-    def curves(**labels: str) -> dict[str, Array]:
-        return _curves({label: [row.get(name) for row in rows] for label, name in labels.items()})
+    def chart(log_above: float | None = None, **labels: str) -> Chart:
+        measure = MEASURES[next(iter(labels.values()))]
+        curves = _curves({label: [row.get(name) for row in rows] for label, name in labels.items()})
+        return Chart(measure.title, measure.note, curves, measure.kind == "share", log_above)
 
     charts = [
-        Chart(
-            "Return",
-            "Mean per episode, without bonuses.",
-            curves(greedy="return", training="train_return"),
-        ),
-        Chart("Success", "Share of greedy episodes.", curves(greedy="success"), is_share=True),
-        Chart(
-            "Estimated Q",
-            "The team's value in training batches.",
-            curves(estimated="q_tot", true="q_true"),
-            log_above=1.0,
-        ),
-        Chart("Loss", "Mean per update.", curves(loss="loss"), log_above=0.0),
-        Chart("States visited", "Distinct states seen in training.", curves(states="states_visited")),
+        chart(greedy="return", training="train_return"),
+        chart(greedy="success"),
+        chart(estimated="q_tot", true="q_true", log_above=1.0),
+        chart(loss="loss", log_above=0.0),
+        chart(states="states_visited"),
     ]
     return [chart for chart in charts if chart.curves]
 
@@ -55,6 +59,28 @@ def member_charts(rows: list[Metrics]) -> list[Chart]:
         Chart("Selection", "Chance to play the next training episode.", curves("selection"), is_share=True),
     ]
     return [chart for chart in charts if chart.curves]
+
+
+def comparison_chart(scores: "TaskScores", metric: str) -> Chart:
+    measured = scores.metrics[metric]
+    measure, outcomes = (
+        measured.measure,
+        {label: own for label, own in measured.outcomes.items() if own.values},
+    )
+    # The runs set the limits: a t interval around values that blew up reaches far beyond them.
+    values = np.hstack([own for outcome in outcomes.values() for own in outcome.values.values()] or [0.0])
+    return Chart(
+        measure.title,
+        measure.note,
+        {label: outcome.curve[0] for label, outcome in outcomes.items()},
+        is_share=measure.kind == "share",
+        log_limits=(np.nanmin(values), np.nanmax(values)) if measure.kind == "size" else None,
+        bands={label: outcome.curve[1:] for label, outcome in outcomes.items()},
+        crosses={
+            label: [run.failure.step for run in outcome.values if run.failure]
+            for label, outcome in outcomes.items()
+        },
+    )
 
 
 def _curves(columns: dict[str, list[float | None]]) -> dict[str, Array]:

@@ -1,25 +1,30 @@
-"""Charts and heat maps as `data:` addresses. Only numbers are drawn: all words stay in the page."""
+"""Charts and pictures, for pages as `data:` addresses. Only numbers are drawn: all words stay in the page."""
 
 from base64 import b64encode
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from io import BytesIO
+from typing import TypeVar
 
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
-from matplotlib.colors import LogNorm, to_hex
+from matplotlib.colors import LogNorm, to_hex, to_rgba_array
 from matplotlib.figure import Figure
-from matplotlib.image import imsave
-from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter, SymmetricalLogLocator
+from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter
+from PIL import Image
 
 from demar.report.charts import Chart
 from demar.report.formats import tick_label
 from demar_core.arrays import Array
 
+Key = TypeVar("Key", bound=Hashable)
+
 _INK, _GRID = "#444b54", "#e4e7eb"
-_HEAT = colormaps["viridis"].with_extremes(bad=_GRID)
+HEAT = colormaps["viridis"].with_extremes(bad=_GRID)
 _LOG_SPAN = 100
-_MOST_MARKERS = 30
+_MOST_MARKERS, _MOST_LOG_TICKS = 30, 7
+_SELECTION_PIXELS = (100, 250)
 
 
 @dataclass(frozen=True)
@@ -38,37 +43,48 @@ class HeatMaps:
     most: int
 
 
-def draw_chart(chart: Chart, steps: list[int]) -> Drawing:
+def palette(keys: Iterable[Key]) -> dict[Key, str]:
+    """A colour for each distinct key."""
+    distinct = list(dict.fromkeys(keys))
+    if len(distinct) <= 20:  # the ten strong colours first, then their pale forms
+        colours = colormaps["tab20"]([*range(0, 20, 2), *range(1, 20, 2)])
+    else:
+        colours = colormaps["turbo"](np.linspace(0, 1, len(distinct)))
+    return dict(zip(distinct, map(to_hex, colours), strict=False))
+
+
+def draw_chart(chart: Chart, steps: list[int] | Array, colours: dict[str, str] | None = None) -> Drawing:
     figure = Figure(figsize=(4.2, 2.6), facecolor="white")
     axes = figure.add_axes((0.16, 0.11, 0.79, 0.85), facecolor="white")
-    legend = dict(zip(chart.curves, _colours(len(chart.curves)), strict=True))
+    colours = colours or palette(chart.curves)
+    plot_chart(axes, chart, steps, colours)
+    image = BytesIO()
+    figure.savefig(image, format="svg", metadata={"Date": None})
+    legend = {label: colours[label] for label in chart.curves}
+    return Drawing(_address("svg+xml", image), legend, axes.get_yscale() != "linear")
+
+
+def plot_chart(axes: Axes, chart: Chart, steps: list[int] | Array, colours: dict[str, str]) -> None:
     for label, values in reversed(chart.curves.items()):  # the first goes on top
         # Lines alone would hide a value that has no neighbour.
-        known = np.pad(np.isfinite(values), 1)
-        marked = known[1:-1] & ((len(steps) <= _MOST_MARKERS) | ~(known[:-2] | known[2:]))
-        axes.plot(steps, values, "o-", color=legend[label], markersize=3, markevery=marked)
+        colour, known = colours[label], np.pad(np.isfinite(values), 1)
+        few = len(steps) * len(chart.curves) <= _MOST_MARKERS if chart.bands else len(steps) <= _MOST_MARKERS
+        marked = known[1:-1] & (few | ~(known[:-2] | known[2:]))
+        axes.plot(steps, values, "o-", color=colour, linewidth=1.3, markersize=3, markevery=marked)
+        if label in chart.bands and np.isfinite(chart.bands[label]).any():
+            axes.fill_between(steps, *chart.bands[label], color=colour, alpha=0.17, linewidth=0)
+        if crosses := chart.crosses.get(label):
+            at = np.searchsorted(steps, crosses).clip(max=len(steps) - 1)
+            axes.plot(np.take(steps, at), values[at], "X", color=colour, markeredgecolor="black", zorder=3)
 
     axes.set_xlim(0, 1.03 * steps[-1])
     axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=True))
     axes.xaxis.set_major_formatter(tick_label)
     _scale_values(axes, chart)
     axes.grid(color=_GRID)
+    axes.set_axisbelow(True)
     axes.spines[:].set_visible(False)
     axes.tick_params(length=0, labelsize=9, labelcolor=_INK)
-
-    image = BytesIO()
-    figure.savefig(image, format="svg", metadata={"Date": None})
-    return Drawing(_address("svg+xml", image), legend, axes.get_yscale() != "linear")
-
-
-def draw_heat(heat: Array) -> HeatMaps:
-    """A pixel per cell of `heat` [M, y, x], with y downwards and one logarithmic scale for all members."""
-    most = max(2, int(heat.max()))
-    images = []
-    for visits in heat:
-        imsave(image := BytesIO(), _HEAT(LogNorm(1, most)(visits), bytes=True), format="png", origin="upper")
-        images.append(_address("png", image))
-    return HeatMaps(images, [to_hex(_HEAT(share)) for share in np.linspace(0, 1, 11)], most)
 
 
 def _scale_values(axes: Axes, chart: Chart) -> None:
@@ -76,17 +92,28 @@ def _scale_values(axes: Axes, chart: Chart) -> None:
         axes.set_ylim(-0.03, 1.03)
         axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
         return
-    if linear_to := _linear_range(chart):
-        decades = np.log10(np.abs(axes.dataLim.intervaly).max() / linear_to)
-        axes.set_yscale("symlog", linthresh=linear_to, linscale=max(1, decades / 8))  # room for the label 0
-        axes.autoscale(axis="y")
-        axes.yaxis.set_minor_locator(NullLocator())
-        locator = SymmetricalLogLocator(linthresh=linear_to, base=10)
-        locator.set_params(numticks=7)
-        axes.yaxis.set_major_locator(locator)
+    if chart.log_limits:
+        low, high = min(0, *chart.log_limits), max(0, *chart.log_limits)
+        _scale_logarithmically(axes, low, high, min(1.0, _decade(max(-low, high) or 1.0) / 10))
+    elif linear_to := _linear_range(chart):
+        _scale_logarithmically(axes, *axes.dataLim.intervaly, linear_to)
     else:
         axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     axes.yaxis.set_major_formatter(tick_label)
+
+
+def _scale_logarithmically(axes: Axes, low: float, high: float, linear_to: float) -> None:
+    """A symmetric log axis, which is linear within `linear_to` of zero, so that it takes any sign."""
+    below, above = (np.log10(max(size / linear_to, 1)) for size in (-low, high))
+    stride = int((below + above) // _MOST_LOG_TICKS) + 1
+    axes.set_yscale("symlog", linthresh=linear_to, linscale=stride * 0.7)  # room for the label 0
+    sizes = linear_to * 10.0 ** np.arange(0, max(below, above) + 1, stride)
+    axes.set_yticks([*-sizes[::-1], 0, *sizes])
+    axes.yaxis.set_minor_locator(NullLocator())
+    scale = axes.yaxis.get_transform()
+    start, end = scale.transform(np.array([low, high if high > low else linear_to]))
+    margin = 0.05 * (end - start)
+    axes.set_ylim(*scale.inverted().transform(np.array([start - margin, end + margin])))
 
 
 def _linear_range(chart: Chart) -> float | None:
@@ -96,12 +123,40 @@ def _linear_range(chart: Chart) -> float | None:
     if chart.log_above is None or not sizes.size:
         return None
     smallest = max(sizes.min(), chart.log_above)
-    return float(10 ** np.floor(np.log10(smallest))) if sizes.max() > _LOG_SPAN * smallest else None
+    return _decade(smallest) if sizes.max() > _LOG_SPAN * smallest else None
 
 
-def _colours(count: int) -> list[str]:
-    colours = colormaps["tab10"] if count <= 10 else colormaps["turbo"].resampled(count)
-    return [to_hex(colours(index)) for index in range(count)]
+def _decade(size: float) -> float:
+    return float(10 ** np.floor(np.log10(size)))
+
+
+def most_visits(heat: Array) -> int:
+    return max(2, int(heat.max()))
+
+
+def heat_pictures(heat: Array, most: int) -> Array:
+    """A pixel per cell of `heat` [M, y, x], on one logarithmic scale up to `most`: [M, y, x, RGBA]."""
+    return HEAT(LogNorm(1, most)(heat.ravel()).reshape(heat.shape), bytes=True)
+
+
+def draw_heat(heat: Array, most: int | None = None) -> HeatMaps:
+    """y runs downwards."""
+    most = most or most_visits(heat)
+    images = [draw_picture(picture) for picture in heat_pictures(heat, most)]
+    return HeatMaps(images, [to_hex(colour) for colour in HEAT(np.linspace(0, 1, 11))], most)
+
+
+def selection_picture(steps: Array, selection: Array) -> Array:
+    """Members' probabilities [T, M] stacked from the top, with steps from 0 across: [y, x, RGBA]."""
+    (height, width), members = _SELECTION_PIXELS, selection.shape[1]
+    edges = selection.cumsum(1)[steps.searchsorted(np.linspace(0, steps[-1], width)), :-1]
+    member = ((np.arange(height)[:, None, None] + 0.5) / height > edges).sum(-1)
+    return (255 * to_rgba_array(list(palette(range(members)).values()))).round().astype(np.uint8)[member]
+
+
+def draw_picture(picture: Array) -> str:
+    Image.fromarray(picture).save(image := BytesIO(), "png")
+    return _address("png", image)
 
 
 def _address(kind: str, image: BytesIO) -> str:

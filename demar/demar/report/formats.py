@@ -1,4 +1,9 @@
-"""Numbers as short text."""
+"""Numbers and names as short text."""
+
+import json
+from collections.abc import Iterable
+from math import isnan
+from typing import Any
 
 _SHARES = ("success", "selection")
 
@@ -9,7 +14,26 @@ def figure(value: float | None, name: str = "") -> str:
         return "none"
     if name in _SHARES:
         return f"{value:.0%}"
-    return f"{value:,.0f}" if 1000 <= abs(value) < 1e12 else f"{value:.4g}"
+    return f"{value:,.0f}" if 1000 <= abs(value) < 1e7 or isinstance(value, int) else f"{value:.4g}"
+
+
+def interval(low: float | None, high: float | None, name: str = "") -> str:
+    return "" if low is None or isnan(low) else f"[{figure(low, name)}, {figure(high, name)}]"
+
+
+def setting(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def distinct(names: Iterable[str]) -> list[str]:
+    """Numbers the names that repeat an earlier one, case aside."""
+    taken: dict[str, str] = {}
+    for name in names:
+        unique, number = name, 1
+        while unique.lower() in taken:
+            unique = f"{name}-{(number := number + 1)}"
+        taken[unique.lower()] = unique
+    return list(taken.values())
 
 
 def tick_label(tick: float, _position: float) -> str:

@@ -1,39 +1,45 @@
-"""Fills the page's template from a run folder."""
+"""Fills a run's own page from its folder."""
 
 import json
+from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from demar.report.charts import member_charts, run_charts
 from demar.report.drawing import draw_chart, draw_heat
-from demar.report.formats import figure
+from demar.report.formats import figure, interval, setting
 from demar_coordinator.run_folder import RunFolder
+from demar_core.errors import DivergedError
 from demar_core.settings import dotted
 
 
-def render_page(folder: RunFolder) -> str:
-    settings, rows = folder.settings(), folder.read_metrics()
-    heat, steps = folder.checkpoint.part("coordinator")["heat"], [row["step"] for row in rows]
+def fill_template(name: str, **values: Any) -> str:
     templates = Environment(
-        loader=PackageLoader("demar.report", "."),
+        loader=PackageLoader("demar.report"),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters["figure"] = figure
+    templates.filters |= {"figure": figure, "interval": interval}
+    return templates.get_template(name).render(values)
+
+
+def render_page(folder: RunFolder) -> str:
+    settings, rows, failure = folder.settings(), folder.read_metrics(), folder.failure()
+    heat, steps = folder.checkpoint.part("coordinator")["heat"], [row["step"] for row in rows]
     last = dict(rows[-1]) if rows else {}
     last.pop("members", None)
-    return templates.get_template("page.html").render(
+    return fill_template(
+        "run.html",
         settings=settings,
+        failure=failure,
+        diverged=failure and failure.kind == DivergedError.__name__,
         last=last,
         last_figures=[(name, figure(value, name)) for name, value in last.items()],
         run_charts=[(chart, draw_chart(chart, steps)) for chart in run_charts(rows)],
         member_charts=[(chart, draw_chart(chart, steps)) for chart in member_charts(rows)],
         heat=None if heat is None else draw_heat(heat),
-        resolved=[
-            (key, value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
-            for key, value in dotted(settings.model_dump(mode="json")).items()
-        ],
+        resolved=[(key, setting(value)) for key, value in dotted(settings.model_dump(mode="json")).items()],
         versions=json.loads(folder.versions.read_bytes()).items(),
     )
