@@ -4,6 +4,8 @@ PyYAML follows YAML 1.1, where `1e6` is text, `010` is 8, `1:30` is 90 and a rep
 """
 
 import re
+from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -16,18 +18,40 @@ _DIGITS = r"\d+(?:_\d+)*"
 _NUMBER = re.compile(
     rf"[-+]?(?:(?:{_DIGITS}(?:\.(?:{_DIGITS})?)?|\.{_DIGITS})(?:[eE][-+]?\d+)?|\.inf)$|\.nan$"
 )
+_MOST_BYTES, _MOST_VALUES, _DEEPEST = 1 << 20, 100_000, 64
 
 
 class _Loader(yaml.SafeLoader):
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
-        names = set()
-        for key, _ in node.value:
-            if str(key.value) in names:
-                raise yaml.MarkedYAMLError(
-                    problem=f"'{key.value}' is given twice", problem_mark=key.start_mark
-                )
-            names.add(str(key.value))
-        return super().construct_mapping(node, deep)
+    def construct_document(self, node: yaml.Node) -> Any:
+        """An alias counts each time that it is used, since a few of them can stand for billions of values."""
+        for count, inner in enumerate(_walk(node, 0)):
+            if count == _MOST_VALUES:
+                raise _fault(f"it holds more than {_MOST_VALUES:,} values", inner)
+            if isinstance(inner, yaml.MappingNode):
+                _check_keys(inner)
+        return super().construct_document(node)
+
+
+def _walk(node: yaml.Node, depth: int) -> Iterator[yaml.Node]:
+    if depth > _DEEPEST:
+        raise RecursionError
+    yield node
+    if isinstance(node, yaml.CollectionNode):
+        for inner in chain(*node.value) if isinstance(node, yaml.MappingNode) else node.value:
+            yield from _walk(inner, depth + 1)
+
+
+def _check_keys(mapping: yaml.MappingNode) -> None:
+    names = set()
+    for key, _ in mapping.value:
+        if isinstance(key, yaml.ScalarNode):
+            if key.value in names:
+                raise _fault(f"'{key.value}' is given twice", key)
+            names.add(key.value)
+
+
+def _fault(problem: str, node: yaml.Node) -> yaml.MarkedYAMLError:
+    return yaml.MarkedYAMLError(problem=problem, problem_mark=node.start_mark)
 
 
 class _Dumper(yaml.SafeDumper):
@@ -57,23 +81,38 @@ def read_value(key: str, text: str) -> Any:
     """The value of `KEY=VALUE` on the command line."""
     try:
         return yaml.load(text, _Loader)
-    except (yaml.YAMLError, ValueError):
+    except (yaml.YAMLError, ValueError, RecursionError):
         raise SettingsError(f"The value of {key} is not valid YAML: {text}. Put text in quotes.") from None
 
 
 def read_settings_file(path: Path) -> dict[str, Any]:
     try:
-        values = yaml.load(path.read_bytes(), _Loader)
+        with path.open("rb") as file:
+            data = file.read(_MOST_BYTES + 1)
+        if len(data) > _MOST_BYTES:
+            raise SettingsError(f"{path} is larger than {_MOST_BYTES >> 20} MiB, the limit for settings.")
+        values = yaml.load(data, _Loader)
     except OSError as error:
         raise SettingsError(f"Cannot read {path}: {error.strerror}.") from None
     except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise SettingsError(f"{path}, line {line}: {error.problem}.") from None
+        raise SettingsError(f"{path}, {_explain(error)}.") from None
+    except RecursionError:
+        raise SettingsError(f"{path} is nested more than {_DEEPEST} levels deep.") from None
     except (yaml.YAMLError, ValueError) as error:
         raise SettingsError(f"{path} is not YAML in UTF-8 or UTF-16: {str(error).splitlines()[0]}.") from None
     if not isinstance(values, dict | None):
         raise SettingsError(f"{path} should hold settings as `key: value` lines.")
     return values or {}
+
+
+def _explain(error: yaml.MarkedYAMLError) -> str:
+    mark, start = error.problem_mark, error.context_mark
+    line = mark.line + 1 if mark else 1
+    if mark and mark.buffer and mark.buffer[mark.pointer or 0] == "\t":
+        return f"line {line}: there is a tab here. Use spaces"
+    # An open quote or bracket is noticed only further down.
+    context = f", {error.context} from line {start.line + 1}" if start and start.line + 1 != line else ""
+    return f"line {line}: {error.problem}{context}"
 
 
 def dump_yaml(values: dict[str, Any]) -> str:
