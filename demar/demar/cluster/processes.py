@@ -16,7 +16,10 @@ from demar_core.errors import ClusterError
 WORKSPACE_PREFIX = "demar-cluster-"
 
 # Its input ends when the parent does, even by SIGKILL. It is a shell so that `pkill python` spares it.
-_JANITOR = 'trap "" TERM INT HUP; read _; kill -s KILL -- "-$1" 2>/dev/null; sleep 0.1; rm -rf -- "$2"'
+_JANITOR = (
+    'trap "" TERM INT HUP; read _; kill -s KILL -- "-$1" 2>/dev/null; '
+    'if [ -n "$2" ]; then sleep 0.1; rm -rf -- "$2"; fi'
+)
 _MOST_ERRORS, _MOST_KILLS, _SETTLED_SECONDS = 3, 10, 60.0
 _LONGEST_PARENT = 68  # a socket's path may have 103 bytes on macOS, and ours add 35
 
@@ -30,6 +33,13 @@ def workspace() -> Iterator[tuple[Path, int]]:
             f"Set TMPDIR to a folder whose path has at most {_LONGEST_PARENT} characters."
         )
     folder = tempfile.mkdtemp(prefix=WORKSPACE_PREFIX)
+    with process_group(folder) as group:
+        yield Path(folder), group
+
+
+@contextmanager
+def process_group(folder: str = "") -> Iterator[int]:
+    """A group that is killed when the block or this process ends. `folder` is then deleted."""
     pipe = subprocess.PIPE
     with (
         subprocess.Popen(["cat"], stdin=pipe, process_group=0) as leader,
@@ -37,7 +47,7 @@ def workspace() -> Iterator[tuple[Path, int]]:
             ["sh", "-c", _JANITOR, "janitor", str(leader.pid), folder], stdin=pipe, process_group=0
         ),
     ):
-        yield Path(folder), leader.pid
+        yield leader.pid
 
 
 class Child:

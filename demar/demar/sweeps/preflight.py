@@ -1,0 +1,63 @@
+"""Before any entry starts: refuse what training would, compile kernels once, and size up the machine."""
+
+import json
+import math
+from pathlib import Path
+
+import numba
+import numpy as np
+import psutil
+import torch
+
+from demar.sweeps.entries import Entry
+from demar.sweeps.file import located
+from demar.sweeps.machine import Machine
+from demar.trackers import check_trackers
+from demar.training import open_environment
+from demar_core.settings import Settings
+from demar_core.task import Frame, TaskSpec
+from demar_envs.builtin import BUILTIN_TASKS
+from demar_learner.devices import open_device
+from demar_learner.footprint import _host_memory, check_memory, replay_rows
+from demar_learner.mirror import HEADROOM
+from demar_networks.kernels import kernels_for
+
+_CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
+_PROCESS_BYTES = 700e6  # the libraries, with room for weights and batches
+
+
+def prepare(entries: list[Entry]) -> Machine:
+    specs: dict[str, TaskSpec] = {}
+    needs: dict[Path, float] = {}
+    for home, entry in {entry.path.parent: entry for entry in entries}.items():
+        settings = entry.settings
+        with located(f"{entry.task}, {entry.label}"):
+            check_trackers(settings)
+            task = json.dumps([settings.task, settings.env.args, settings.env.max_steps])
+            spec = specs[task] = specs.get(task) or _tried_task(settings)
+            device, needs[home] = open_device(settings.device), _PROCESS_BYTES
+            if device.type == "cpu":  # asking a GPU for its memory would tie some up for the whole sweep
+                check_memory(spec, settings, device)
+                needs[home] += _replay_bytes(spec, settings)
+    kernels_for(torch.device("cpu"))
+    memory = min(psutil.virtual_memory().available, _host_memory())
+    return Machine(_cores(), torch.cuda.device_count(), memory, needs)
+
+
+def _tried_task(settings: Settings) -> TaskSpec:
+    with open_environment(settings) as env:
+        if settings.task in BUILTIN_TASKS:  # which compile at their first step
+            env.step(env.reset(np.zeros(1, np.int64)).legal.argmax(-1))
+        return env.spec
+
+
+def _replay_bytes(spec: TaskSpec, settings: Settings) -> float:
+    row = sum(values.nbytes for values in vars(Frame.blank(spec, 1)).values())
+    return HEADROOM * replay_rows(spec, settings) * row
+
+
+def _cores() -> int:
+    """Those of this process's affinity mask, up to its container's quota."""
+    quota, period = _CPU_QUOTA.read_text().split() if _CPU_QUOTA.exists() else ("max", "1")
+    cores = numba.config.NUMBA_DEFAULT_NUM_THREADS
+    return cores if quota == "max" else min(cores, math.ceil(int(quota) / int(period)))

@@ -1,0 +1,25 @@
+"""The process that trains one entry. Its argument is the run folder, and its input the settings as JSON."""
+
+import sys
+from pathlib import Path
+
+from demar.cli.exits import without_tracebacks
+from demar.sweeps.records import record_failure
+from demar.training import train_with
+from demar_coordinator.run_folder import RunFolder
+from demar_core.errors import DemarError
+from demar_core.settings import Settings
+
+
+def main() -> None:
+    path, settings = Path(sys.argv[1]), Settings.model_validate_json(sys.stdin.buffer.read())
+    with without_tracebacks("Stopped and saved."):
+        try:
+            train_with(settings.task, None, path, settings.model_dump(mode="json"), None, progress=True)
+        except DemarError as error:
+            record_failure(RunFolder(path), settings, error)
+            raise
+
+
+if __name__ == "__main__":
+    main()
