@@ -6,43 +6,43 @@ from typing import Any
 
 from demar_core.errors import TaskError, unknown_name
 from demar_core.parsing import Section, parse
-from demar_core.task import VectorEnv
 from demar_envs.grid import args as grid
 from demar_envs.grid import layouts
 from demar_envs.particles import args as particles
+from demar_envs.pictures import DrawnEnv
 
 
-def _open_grid(layout: Callable[[int], layouts.Layout], args: grid.GridArgs) -> VectorEnv:
+def _open_grid(layout: Callable[[int], layouts.Layout], args: grid.GridArgs) -> DrawnEnv:
     from demar_envs.grid.env import GridEnv
 
     return GridEnv(layout(args.size), args.max_steps)
 
 
-def _open_tag(args: particles.ParticleArgs) -> VectorEnv:
+def _open_tag(args: particles.ParticleArgs) -> DrawnEnv:
     from demar_envs.particles.chase import TAG, ChaseEnv
 
     return ChaseEnv(TAG, args.max_cycles)
 
 
-def _open_world(args: particles.ParticleArgs) -> VectorEnv:
+def _open_world(args: particles.ParticleArgs) -> DrawnEnv:
     from demar_envs.particles.chase import WORLD, ChaseEnv
 
     return ChaseEnv(WORLD, args.max_cycles)
 
 
-def _open_adversary(args: particles.AdversaryArgs) -> VectorEnv:
+def _open_adversary(args: particles.AdversaryArgs) -> DrawnEnv:
     from demar_envs.particles.adversary import AdversaryEnv
 
     return AdversaryEnv(args)
 
 
-def _open_spread(args: particles.SpreadArgs) -> VectorEnv:
+def _open_spread(args: particles.SpreadArgs) -> DrawnEnv:
     from demar_envs.particles.spread import SpreadEnv
 
     return SpreadEnv(args)
 
 
-_TASKS: dict[str, tuple[type[Section], Callable[[Any], VectorEnv]]] = {
+_TASKS: dict[str, tuple[type[Section], Callable[[Any], DrawnEnv]]] = {
     "grid/pass": (grid.PassArgs, partial(_open_grid, layouts.pass_layout)),
     "grid/secret_room": (grid.SecretRoomArgs, partial(_open_grid, layouts.secret_room_layout)),
     "grid/push_box": (grid.PushBoxArgs, partial(_open_grid, layouts.push_box_layout)),
@@ -58,7 +58,7 @@ _TASKS: dict[str, tuple[type[Section], Callable[[Any], VectorEnv]]] = {
 BUILTIN_TASKS = tuple(_TASKS)
 
 
-def open_builtin(task: str, args: Mapping[str, Any]) -> VectorEnv:
+def open_builtin(task: str, args: Mapping[str, Any]) -> DrawnEnv:
     """Raises `TaskError` for an unknown task and `SettingsError` for arguments that it refuses."""
     if task not in _TASKS:
         raise TaskError(unknown_name("task", task, BUILTIN_TASKS))

@@ -10,26 +10,28 @@ from pettingzoo import ParallelEnv
 
 from demar_core.arrays import Array
 from demar_core.errors import TaskError, unknown_name
-from demar_core.task import Features, Frame, TaskSpec, VectorEnv
+from demar_core.task import Features, Frame, TaskSpec
 from demar_envs.builtin import open_builtin
 from demar_envs.particles.env import ParticleEnv
+from demar_envs.pictures import RENDER_MODE, DrawnEnv
 
 _SEED_LIMIT = 2**31
 _Infos = dict[str, dict[str, float]]
 
 
-def make_env(task: str, **args: Any) -> ParallelEnv:
+def make_env(task: str, *, render_mode: str | None = None, **args: Any) -> ParallelEnv:
     """Open a built-in task, such as `make_env("grid/pass", size=10)`."""
-    return ParallelView(task, open_builtin(task, args))
+    if render_mode not in (None, RENDER_MODE):
+        raise TaskError(unknown_name("render_mode", str(render_mode), [RENDER_MODE]))
+    return ParallelView(task, open_builtin(task, args), render_mode)
 
 
 class ParallelView(ParallelEnv):  # type: ignore[misc]
     """One slot of a built-in task. Every array that it returns is the caller's own."""
 
-    render_mode = None
-
-    def __init__(self, task: str, env: VectorEnv) -> None:
-        self.metadata = {"name": task, "render_modes": []}
+    def __init__(self, task: str, env: DrawnEnv, render_mode: str | None = None) -> None:
+        self.metadata = {"name": task, "render_modes": [RENDER_MODE]}
+        self.render_mode = render_mode
         self.possible_agents = agent_names(env.spec)
         self.agents: list[str] = []
         self.observation_spaces = {agent: space_for(env.spec.observation) for agent in self.possible_agents}
@@ -77,6 +79,11 @@ class ParallelView(ParallelEnv):  # type: ignore[misc]
         if self._frame is None:
             raise TaskError("There is no state yet: call reset() before state().")
         return self._frame.state[0].astype(self.state_space.dtype)
+
+    def render(self) -> Array:
+        if self._frame is None:
+            raise TaskError("There is no picture yet: call reset() before render().")
+        return self._env.picture(0)
 
     def close(self) -> None:
         self._env.close()

@@ -5,21 +5,27 @@ from pathlib import Path
 from typing import Any
 
 from demar_core.errors import TaskError, unknown_name
-from demar_core.task import VectorEnv
 from demar_envs.builtin import BUILTIN_TASKS, open_builtin
+from demar_envs.pictures import RENDER_MODE, DrawnEnv
+from demar_envs.zoo.arguments import may_take
 from demar_envs.zoo.loading import Factory, factory_in_file, factory_in_module
 
 _FORMS = "A task is a built-in name, pettingzoo:MODULE or FILE.py:FACTORY."
 
 
-def open_task(task: str, args: Mapping[str, Any], max_steps: int | None = None) -> VectorEnv:
+def open_task(
+    task: str, args: Mapping[str, Any], max_steps: int | None = None, *, watched: bool = False
+) -> DrawnEnv:
     """Open a built-in task, `pettingzoo:MODULE[:FACTORY]` or `FILE.py:FACTORY`.
 
     `max_steps` only bounds the episode that probes a PettingZoo environment: the caller cuts episodes short.
+    A PettingZoo environment that is to be `watched` is made in the mode that gives pictures.
     """
     if task in BUILTIN_TASKS:
         return open_builtin(task, args)
     factory = find_factory(task)
+    if watched and may_take(factory, "render_mode"):
+        args = {**args, "render_mode": RENDER_MODE}
 
     from demar_envs.zoo.opening import open_zoo  # built-in tasks need neither pettingzoo nor gymnasium
 

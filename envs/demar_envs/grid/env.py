@@ -2,6 +2,7 @@
 
 from demar_core.arrays import Array
 from demar_core.task import Features, Frame, TaskSpec
+from demar_envs.grid.drawing import draw_grid
 from demar_envs.grid.layouts import Layout
 from demar_envs.grid.rules import ACTIONS, AGENTS, step_slots
 
@@ -51,6 +52,9 @@ class GridEnv:
 
     def outcome(self, slot: int) -> dict[str, float]:
         return {"success": float(self._frame.terminated[slot])}
+
+    def picture(self, slot: int) -> Array:
+        return draw_grid(self._layout, self._frame.state[slot])
 
     def close(self) -> None:
         """There is nothing to release."""

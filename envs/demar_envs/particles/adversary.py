@@ -10,6 +10,7 @@ import numpy as np
 from demar_core.arrays import Array
 from demar_core.compiled import compiled
 from demar_envs.particles.args import AdversaryArgs
+from demar_envs.particles.drawing import GOAL, LANDMARK
 from demar_envs.particles.env import ParticleEnv
 from demar_envs.particles.physics import (
     ACTIONS,
@@ -21,6 +22,7 @@ from demar_envs.particles.physics import (
     separation,
 )
 from demar_envs.particles.senses import write_offsets, write_surroundings
+from demar_envs.pictures import OPPONENT, TEAM, Colour
 
 _ADVERSARY, _FIRST_GOOD, _MOVERS = 0, 1, 3
 _LOOK_AHEAD = 2  # steps; enough to brake before the landmark
@@ -40,6 +42,11 @@ class AdversaryEnv(ParticleEnv):
 
     def _pay(self, rewards: Array) -> None:
         _pay(self.world.position, self.world.goal, rewards)
+
+    def _colours(self, slot: int) -> list[Colour]:
+        colours = [OPPONENT, TEAM, TEAM, LANDMARK, LANDMARK]
+        colours[self.world.goal[slot]] = GOAL
+        return colours
 
 
 @compiled()

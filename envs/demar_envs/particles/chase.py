@@ -10,6 +10,7 @@ import numpy as np
 
 from demar_core.arrays import Array
 from demar_core.compiled import compiled
+from demar_envs.particles.drawing import FOOD, FOREST
 from demar_envs.particles.env import ParticleEnv
 from demar_envs.particles.physics import (
     ACTIONS,
@@ -23,6 +24,7 @@ from demar_envs.particles.physics import (
     touching,
 )
 from demar_envs.particles.senses import write_row, write_self_and_surroundings
+from demar_envs.pictures import OPPONENT, SOLID, TEAM, Colour
 
 _DISTANCE_COST = 0.1
 _ARENA = 1.0
@@ -79,6 +81,11 @@ class ChaseEnv(ParticleEnv):
 
     def _pay(self, rewards: Array) -> None:
         _pay(self._bodies, self.world.position, self._movers, self._chase.catch_reward, rewards)
+
+    def _colours(self, slot: int) -> list[Colour]:
+        chase = self._chase
+        movers = [TEAM] * chase.predators + [OPPONENT] * chase.prey
+        return movers + [SOLID] * chase.obstacles + [FOOD] * chase.food + [FOREST] * chase.forests
 
 
 @compiled()

@@ -8,8 +8,10 @@ import numpy as np
 from demar_core.arrays import Array
 from demar_core.compiled import compiled
 from demar_core.task import Features, Frame, TaskSpec
+from demar_envs.particles.drawing import draw_bodies
 from demar_envs.particles.physics import ACTIONS, BODY, Body, advance
 from demar_envs.particles.world import World
+from demar_envs.pictures import Colour
 
 
 class ParticleEnv(ABC):
@@ -58,6 +60,9 @@ class ParticleEnv(ABC):
     def outcome(self, slot: int) -> dict[str, float]:
         return {}
 
+    def picture(self, slot: int) -> Array:
+        return draw_bodies(self.world.position[slot], self._bodies["radius"], self._colours(slot))
+
     def close(self) -> None:  # noqa: B027
         """There is nothing to release."""
 
@@ -78,6 +83,10 @@ class ParticleEnv(ABC):
     @abstractmethod
     def _pay(self, rewards: Array) -> None:
         """Write the learners' rewards [E, N]."""
+
+    @abstractmethod
+    def _colours(self, slot: int) -> list[Colour]:
+        """Every body's colour in a picture."""
 
 
 @compiled()

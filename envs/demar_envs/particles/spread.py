@@ -3,9 +3,11 @@
 from demar_core.arrays import Array
 from demar_core.compiled import compiled
 from demar_envs.particles.args import SpreadArgs
+from demar_envs.particles.drawing import GOAL
 from demar_envs.particles.env import ParticleEnv
 from demar_envs.particles.physics import body, distance_to_nearest, touching
 from demar_envs.particles.senses import write_self_and_surroundings
+from demar_envs.pictures import TEAM, Colour
 
 
 class SpreadEnv(ParticleEnv):
@@ -24,6 +26,9 @@ class SpreadEnv(ParticleEnv):
 
     def _pay(self, rewards: Array) -> None:
         _pay(self._bodies, self.world.position, self._local_ratio, rewards)
+
+    def _colours(self, slot: int) -> list[Colour]:
+        return [TEAM] * self.spec.agents + [GOAL] * self.spec.agents
 
 
 @compiled()

@@ -18,12 +18,13 @@ _UNEXPECTED_KEYWORD = re.compile(r"([\w.<>]+)\(\) got an unexpected keyword argu
 
 def check_arguments(factory: Factory, names: Collection[str]) -> None:
     """Refuse arguments that the factory's own definition shows to have no effect."""
-    if _may_use_other_keywords(factory):
-        return
-    known = _named_parameters(factory)
     for name in names:
-        if name not in known:
-            raise TaskError(_unknown_argument(name, known))
+        if not may_take(factory, name):
+            raise TaskError(_unknown_argument(name, _named_parameters(factory)))
+
+
+def may_take(factory: Factory, name: str) -> bool:
+    return name in _named_parameters(factory) or _may_use_other_keywords(factory)
 
 
 def explain_rejection(factory: Factory, names: Collection[str], error: BaseException) -> str | None:

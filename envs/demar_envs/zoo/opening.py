@@ -17,7 +17,7 @@ from demar_envs.zoo.vector import ZooEnv
 _PROBE_LIMIT = 10_000
 
 
-def open_zoo(factory: Factory, args: Mapping[str, Any], max_steps: int | None) -> VectorEnv:
+def open_zoo(factory: Factory, args: Mapping[str, Any], max_steps: int | None) -> ZooEnv:
     instances = Instances(factory, args)
     try:
         layout = read_layout(instances.get(0))

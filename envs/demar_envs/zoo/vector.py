@@ -5,6 +5,7 @@ from demar_core.task import Frame
 from demar_envs.zoo.episode import Episode
 from demar_envs.zoo.instances import Instances
 from demar_envs.zoo.layout import Layout
+from demar_envs.zoo.picture import take_picture
 
 
 class ZooEnv:
@@ -33,6 +34,9 @@ class ZooEnv:
 
     def outcome(self, slot: int) -> dict[str, float]:
         return self._episodes[slot].outcome()
+
+    def picture(self, slot: int) -> Array:
+        return take_picture(self._instances.get(slot))
 
     def close(self) -> None:
         self._instances.close()

@@ -1,0 +1,36 @@
+"""Asks a PettingZoo environment for a picture of itself."""
+
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from demar_core.arrays import Array
+from demar_core.errors import TaskError
+from demar_envs.pictures import RENDER_MODE
+from demar_envs.zoo.user_code import user_code
+from demar_envs.zoo.values import BadValue, numeric_array
+
+
+def take_picture(env: Any) -> Array:
+    """[height, width, 3] uint8. An alpha channel is dropped."""
+    picture = None
+    with user_code("The environment's render()"), suppress(NotImplementedError):
+        picture = env.render() if hasattr(env, "render") else None
+    try:
+        return _pixels(picture)
+    except BadValue as fault:
+        raise TaskError(
+            f"The environment cannot be rendered: the picture from its render() {fault}. Its factory should "
+            f'take render_mode="{RENDER_MODE}", and render() should then return a uint8 array of shape '
+            "(height, width, 3)."
+        ) from None
+
+
+def _pixels(picture: Any) -> Array:
+    pixels = numeric_array(picture)
+    if pixels.ndim != 3 or pixels.shape[2] not in (3, 4) or not pixels.size:
+        raise BadValue(f"has shape {pixels.shape}")
+    if pixels.dtype.kind not in "iu" or pixels.min() < 0 or pixels.max() > 255:
+        raise BadValue(f"holds {pixels.dtype} values from {pixels.min()} to {pixels.max()}")
+    return pixels[..., :3].astype(np.uint8)
