@@ -6,6 +6,7 @@ from typing import Any
 from demar_core.arrays import Array
 from demar_core.errors import TaskError
 from demar_core.task import Frame, TaskSpec
+from demar_envs.described import AgentDescription, PartDescription
 from demar_envs.parallel_view import agent_names, space_for
 from demar_envs.zoo.flattening import Flattener, checked_choices
 from demar_envs.zoo.values import BadValue, numeric_array
@@ -19,6 +20,14 @@ class BuiltinTranslator:
         self.first_actions = dict.fromkeys(agent_names(spec), 0)
         self._space = space_for(spec.observation)
         self._flattener = Flattener(self._space, "The observation")
+
+    def description(self) -> list[AgentDescription]:
+        """A grid's integers pass as they are, since its network encodes them."""
+        whole = PartDescription(keys=[], start=0, size=self.spec.observation.size)
+        return [
+            AgentDescription(name=name, actions=self.spec.actions, first_action=0, observation=[whole])
+            for name in self.first_actions
+        ]
 
     def frame(self, observations: Mapping[Any, Any], infos: Mapping[Any, Any] | None) -> Frame:
         frame = Frame.blank(self.spec, 1)

@@ -7,6 +7,7 @@ from typing import Any, Protocol
 from demar_core.task import Frame, TaskSpec
 from demar_envs.builtin import BUILTIN_TASKS, open_builtin
 from demar_envs.builtin_translator import BuiltinTranslator
+from demar_envs.described import AgentDescription
 from demar_envs.registry import find_factory
 from demar_envs.zoo.instances import Instances
 from demar_envs.zoo.translator import ZooTranslator
@@ -18,6 +19,9 @@ class Translator(Protocol):
     @property
     def first_actions(self) -> Mapping[Any, int]:
         """Every possible agent, in the order of a frame's rows, and its lowest action."""
+
+    def description(self) -> list[AgentDescription]:
+        """What `frame` does for each agent, as plain data."""
 
     def frame(self, observations: Mapping[Any, Any], infos: Mapping[Any, Any] | None) -> Frame:
         """One slot with `obs` and `legal` filled in, from the observations of known agents in play."""

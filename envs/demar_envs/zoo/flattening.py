@@ -9,6 +9,7 @@ from gymnasium import spaces
 
 from demar_core.arrays import Array
 from demar_core.errors import TaskError
+from demar_envs.described import PartDescription
 from demar_envs.zoo.values import BadValue, not_finite, numeric_array
 
 IMAGE_SIDE = 32
@@ -26,6 +27,14 @@ class _Leaf:
     space: Any
     place: slice
     one_hot: bool
+
+    def description(self) -> PartDescription:
+        start, stop = self.place.start, self.place.stop
+        part = PartDescription(keys=list(self.keys), start=start, size=stop - start)
+        if self.one_hot:
+            counts = np.ravel(_counts(self.space)).astype(np.int64)
+            part["one_hot"] = (start + counts.cumsum() - counts - np.ravel(self.space.start)).tolist()
+        return part
 
 
 class Flattener:
@@ -48,6 +57,9 @@ class Flattener:
         """The shape of the first image in the space, if it holds one."""
         shapes = (leaf.space.shape for leaf in self._leaves)
         return next((shape for shape in shapes if sum(side >= IMAGE_SIDE for side in shape) >= 2), None)
+
+    def description(self) -> list[PartDescription]:
+        return [leaf.description() for leaf in self._leaves]
 
     def write(self, value: Any, out: Array) -> None:
         """Fill the start of the float32 vector `out`, or raise BadValue."""
@@ -107,8 +119,11 @@ def _write_leaf(leaf: _Leaf, value: Any, out: Array) -> None:
 
 def checked_choices(space: Any, choices: Array) -> Array:
     """`choices` as integers of a Discrete or MultiDiscrete space, or raise BadValue."""
-    counts = space.n if isinstance(space, spaces.Discrete) else space.nvec
     index = choices.astype(np.float64) - space.start
-    if not ((index >= 0) & (index < counts) & (index == np.floor(index))).all():
+    if not ((index >= 0) & (index < _counts(space)) & (index == np.floor(index))).all():
         raise BadValue(f"is {choices}, which is outside {space}")
     return choices.astype(np.int64)
+
+
+def _counts(space: Any) -> Any:
+    return space.n if isinstance(space, spaces.Discrete) else space.nvec

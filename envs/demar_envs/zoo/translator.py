@@ -5,6 +5,7 @@ from typing import Any
 
 from demar_core.errors import TaskError
 from demar_core.task import Frame
+from demar_envs.described import AgentDescription
 from demar_envs.zoo.episode import reset
 from demar_envs.zoo.instances import require_parallel
 from demar_envs.zoo.layout import read_layout
@@ -26,6 +27,17 @@ class ZooTranslator:
             find_mask(observations.get(name)) is None and find_mask(infos.get(name)) is not None
             for name in layout.agents
         )
+
+    def description(self) -> list[AgentDescription]:
+        return [
+            AgentDescription(
+                name=name,
+                actions=agent.actions,
+                first_action=agent.first_action,
+                observation=agent.observation.description(),
+            )
+            for name, agent in self._agents.items()
+        ]
 
     def frame(self, observations: Mapping[Any, Any], infos: Mapping[Any, Any] | None) -> Frame:
         if infos is None and self._needs_infos:

@@ -22,6 +22,9 @@ def gru(
     x: Tensor, inputs: Layer, recurrent: Layer, sequences: Sequences, initial: Tensor | None = None
 ) -> Tensor:
     members, copies, rows, width = x.shape
+    if rows == sequences.lanes and sequences.lengths.all():  # one step of one sequence needs no reordering
+        return _gru_step(linear(x, inputs), recurrent, torch.zeros_like(x) if initial is None else initial)
+
     # [M, T * B * V] rows in time order. Steps past a sequence's end go to one spare row, which is dropped.
     steps = np.arange(sequences.lengths.max())[:, None, None]
     at = (sequences.starts[:, None, :, None] + steps) * sequences.lanes + np.arange(sequences.lanes)
@@ -32,14 +35,18 @@ def gru(
     hidden = x.new_zeros((members, copies, gates.shape[3], width)) if initial is None else initial
     states = []
     for from_input in gates.unbind(2):
-        reset_x, keep_x, new_x = from_input.chunk(3, 3)
-        reset_h, keep_h, new_h = linear(hidden, recurrent).chunk(3, 3)
-        new = torch.tanh(new_x + torch.sigmoid(reset_x + reset_h) * new_h)
-        hidden = torch.lerp(new, hidden, torch.sigmoid(keep_x + keep_h))
+        hidden = _gru_step(from_input, recurrent, hidden)
         states.append(hidden)
     return x.new_zeros((members, copies, rows + 1, width)).scatter(2, order, torch.cat(states, 2))[
         :, :, :rows
     ]
+
+
+def _gru_step(from_input: Tensor, recurrent: Layer, hidden: Tensor) -> Tensor:
+    reset_x, keep_x, new_x = from_input.chunk(3, 3)
+    reset_h, keep_h, new_h = linear(hidden, recurrent).chunk(3, 3)
+    new = torch.tanh(new_x + torch.sigmoid(reset_x + reset_h) * new_h)
+    return torch.lerp(new, hidden, torch.sigmoid(keep_x + keep_h))
 
 
 def mix(q: Tensor, w1: Tensor, b1: Tensor, w2: Tensor, b2: Tensor) -> tuple[Tensor, Tensor]:

@@ -1,0 +1,22 @@
+"""How an agent's observations and actions map to a network's, for programs that do without demar."""
+
+from typing import Any, NotRequired, TypedDict
+
+
+class PartDescription(TypedDict):
+    """An array or a choice inside an observation."""
+
+    keys: list[Any]
+    """The keys and indices that lead to it."""
+    start: int
+    """Where it begins in the flat vector."""
+    size: int
+    one_hot: NotRequired[list[int]]
+    """For choices: entry i with the value v puts a 1 at `one_hot[i] + v` in the flat vector."""
+
+
+class AgentDescription(TypedDict):
+    name: Any
+    actions: int
+    first_action: int
+    observation: list[PartDescription]
