@@ -1,6 +1,7 @@
-"""Run folders with chosen metrics, written without training."""
+"""Run folders with chosen metrics, written without training, and a reader for their pages."""
 
 import json
+from html.parser import HTMLParser
 
 import numpy as np
 
@@ -36,3 +37,19 @@ def rows_of(returns, every=100, late=3, **columns):
         {"step": int(step)} | {name: values[index] for name, values in columns.items()}
         for index, step in enumerate(steps)
     ]
+
+
+class Page(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self.addresses, self.images, self._pieces = set(), [], [], []
+        self.feed(path.read_text(encoding="utf-8"))
+        self.text, self.words = "".join(self._pieces), " ".join(" ".join(self._pieces).split())
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.add(tag)
+        self.addresses += [value for name, value in attrs if name in ("src", "href")]
+        self.images += [value.removesuffix(" over steps") for name, value in attrs if name == "alt"]
+
+    def handle_data(self, data):
+        self._pieces.append(data)

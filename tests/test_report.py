@@ -3,7 +3,6 @@
 import subprocess
 import sys
 from base64 import b64decode
-from html.parser import HTMLParser
 from io import BytesIO
 
 import matplotlib
@@ -17,23 +16,9 @@ from demar.report.charts import member_charts, run_charts
 from demar.report.drawing import draw_chart, draw_heat
 from demar_coordinator.run_folder import RunFolder
 from demar_core.settings import Settings
+from made_up_runs import Page
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
-
-
-class Page(HTMLParser):
-    def __init__(self, path):
-        super().__init__()
-        self.tags, self.addresses, self.images, self.text = set(), [], [], ""
-        self.feed(path.read_text(encoding="utf-8"))
-
-    def handle_starttag(self, tag, attrs):
-        self.tags.add(tag)
-        self.addresses += [value for name, value in attrs if name in ("src", "href")]
-        self.images += [value.removesuffix(" over steps") for name, value in attrs if name == "alt"]
-
-    def handle_data(self, data):
-        self.text += data
 
 
 def row(step, **figures):
@@ -76,6 +61,15 @@ def test_a_run_stopped_before_its_first_update(tmp_path):
     page = report_on(tmp_path, [row(200)])
     assert "Unfinished: last evaluated at step 200 of 1,000" in page.text
     assert page.images == ["Return"]
+
+
+@pytest.mark.parametrize(("error", "words"), [(demar.DivergedError, "Diverged"), (demar.TaskError, "Failed")])
+def test_a_run_that_ended_badly_says_why(tmp_path, error, words):
+    report_on(tmp_path, [])
+    folder = RunFolder(tmp_path)
+    folder.record_failure(error("<b>Why.</b>"), 300)
+    write_report(folder)
+    assert f"{words} at step 300 of 1,000: <b>Why.</b>" in Page(folder.report).words
 
 
 def test_a_diverged_run(tmp_path):

@@ -1,5 +1,6 @@
 """`demar report`."""
 
+import gc
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -44,6 +45,7 @@ def report(
     """Compare runs on one page, with curves, intervals and heat maps. Figures and data go beside it."""
     from demar.report.comparison import compare
 
+    gc.set_threshold(100_000)  # by default, a tenth of the time goes on searching rows and figures for cycles
     with without_tracebacks():
         comparison = compare(
             *runs,
@@ -65,7 +67,7 @@ def _print_scores(rows: "list[Row]", heading: str) -> None:
     from demar.report.formats import figure, interval
     from demar.report.runs import PROBLEMS
 
-    width = max((len(row["label"]) for row in rows), default=0)
+    width = min(40, max((len(row["label"]) for row in rows), default=0))
     for (task, step), own in groupby(rows, lambda row: (row["task"], row["step"])):
         print(
             f"{task}: {heading} at step {step:,}" if step else f"{task}: normalised {rows[0]['metric']} (iqm)"

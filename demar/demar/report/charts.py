@@ -68,7 +68,9 @@ def comparison_chart(scores: "TaskScores", metric: str) -> Chart:
         {label: own for label, own in measured.outcomes.items() if own.values},
     )
     # The runs set the limits: a t interval around values that blew up reaches far beyond them.
-    values = np.hstack([own for outcome in outcomes.values() for own in outcome.values.values()] or [0.0])
+    values = np.hstack(
+        [own for outcome in outcomes.values() for own in outcome.values.values()] or [np.zeros(1)]
+    )
     return Chart(
         measure.title,
         measure.note,

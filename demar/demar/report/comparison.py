@@ -46,12 +46,13 @@ def compare(
     _check_options(len(runs), folder, statistic, step)
     found = read_runs(Path(run).expanduser() for run in runs)
     measures, chosen = _measures(found, metric, lower_is_better), STATISTICS[statistic]
-    tasks = [score_task(task, measures, chosen, step) for task in group(found)]
+    tasks = [score_task(task, measures, chosen, step and int(step)) for task in group(found)]
     overall = score_overall(tasks, metric)
     scores = score_rows(tasks, overall, metric, statistic)
 
     marl_eval, uneven = marl_eval_file(tasks)
-    warnings = _problems(found) + [
+    problems = _problems(found)
+    warnings = problems + [
         f"marl-eval needs the same variants and number of runs throughout, and '{name}' in {_MARL_EVAL} "
         "does not have them."
         for name in uneven
@@ -60,7 +61,7 @@ def compare(
     files = (
         csv_files(tasks, scores) | {_MARL_EVAL: marl_eval} | figure_files(tasks, measures, chosen, colours)
     )
-    page = render_comparison(tasks, overall, measures[0], chosen, colours, warnings)
+    page = render_comparison(tasks, overall, measures[0], chosen, colours, problems)
     write_folder(folder, files | {_PAGE: page.encode(errors="replace")})
     return Comparison(folder, folder / _PAGE, scores, warnings)
 
@@ -84,19 +85,22 @@ def _measures(runs: list[Run], metric: str, lower_is_better: bool) -> list[Measu
     if metric not in recorded:
         raise SettingsError(unknown_name("metric", metric, recorded))
     chosen = MEASURES.get(metric, Measure(metric, metric))
-    if lower_is_better and chosen.kind != "size":
+    if lower_is_better:
+        if chosen.kind != "gain":
+            raise SettingsError(f"--lower-is-better does not apply to {metric}, whose worst value is known.")
         chosen = replace(chosen, kind="cost")
     return [chosen, *(MEASURES[name] for name in COMPARED if name != metric)]
 
 
 def _problems(runs: list[Run]) -> list[str]:
+    badly = "After its last evaluation, such a run counts with its task's worst value."
     consequences = {
-        "diverged": "diverged, and count with the task's worst value from then on",
-        "failed": "failed, and count with the task's worst value from then on",
-        "unfinished": "are unfinished, and count with their latest evaluation if they have one",
+        "diverged": badly,
+        "failed": badly,
+        "unfinished": "Such a run counts with its latest evaluation, if it has one.",
     }
     return [
-        f"{count} of {len(runs)} runs {consequence}."
+        f"{status.capitalize()}: {count} of {len(runs)} runs. {consequence}"
         for status, consequence in consequences.items()
         if (count := sum(run.status == status for run in runs))
     ]

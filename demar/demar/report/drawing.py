@@ -78,9 +78,13 @@ def plot_chart(axes: Axes, chart: Chart, steps: list[int] | Array, colours: dict
             axes.plot(np.take(steps, at), values[at], "X", color=colour, markeredgecolor="black", zorder=3)
 
     axes.set_xlim(0, 1.03 * steps[-1])
-    axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=True))
+    axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10], integer=True))
     axes.xaxis.set_major_formatter(tick_label)
     _scale_values(axes, chart)
+    # Fixed places spare matplotlib from measuring every tick label twice.
+    axes.set_title("", y=1)
+    axes.xaxis.set_label_coords(0.5, -0.11)
+    axes.yaxis.set_label_coords(-0.17, 0.5)
     axes.grid(color=_GRID)
     axes.set_axisbelow(True)
     axes.spines[:].set_visible(False)
@@ -96,9 +100,9 @@ def _scale_values(axes: Axes, chart: Chart) -> None:
         low, high = min(0, *chart.log_limits), max(0, *chart.log_limits)
         _scale_logarithmically(axes, low, high, min(1.0, _decade(max(-low, high) or 1.0) / 10))
     elif linear_to := _linear_range(chart):
-        _scale_logarithmically(axes, *axes.dataLim.intervaly, linear_to)
+        _scale_logarithmically(axes, axes.dataLim.ymin, axes.dataLim.ymax, linear_to)
     else:
-        axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+        axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     axes.yaxis.set_major_formatter(tick_label)
 
 
@@ -150,7 +154,7 @@ def selection_picture(steps: Array, selection: Array) -> Array:
     """Members' probabilities [T, M] stacked from the top, with steps from 0 across: [y, x, RGBA]."""
     (height, width), members = _SELECTION_PIXELS, selection.shape[1]
     edges = selection.cumsum(1)[steps.searchsorted(np.linspace(0, steps[-1], width)), :-1]
-    member = ((np.arange(height)[:, None, None] + 0.5) / height > edges).sum(-1)
+    member = (edges.T[:, None] < (np.arange(height)[:, None] + 0.5) / height).sum(0)
     return (255 * to_rgba_array(list(palette(range(members)).values()))).round().astype(np.uint8)[member]
 
 

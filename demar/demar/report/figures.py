@@ -6,7 +6,9 @@ from io import BytesIO
 from math import ceil
 from textwrap import fill
 
+import numpy as np
 from matplotlib import style
+from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
@@ -32,23 +34,39 @@ _MOST_ROWS = 12
 def figure_files(
     tasks: list[TaskScores], measures: list[Measure], statistic: Statistic, colours: dict[str, str]
 ) -> dict[str, bytes]:
-    figures, files = [], {}
+    having = {each: [scores for scores in tasks if each.name in scores.metrics] for each in measures}
+    having = {measure: own for measure, own in having.items() if own}
+    pictured = {scores.task.name: runs for scores in tasks if (runs := _first_seeds(scores))}
+    names = iter(_file_names([*(each.name for each in having), *(f"members-{name}" for name in pictured)]))
+    files = {}
     with style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        for measure in measures:
-            if having := [scores for scores in tasks if measure.name in scores.metrics]:
-                figures.append((measure.name, _curves(having, measure, statistic, colours)))
-        for scores in tasks:
-            if runs := _first_seeds(scores):
-                figures.append((f"members-{scores.task.name}", _members(scores.task.name, runs)))
-        names = distinct(
-            re.sub(r"\W+", "-", name, flags=re.ASCII)[:80].strip("-") or "metric" for name, _ in figures
-        )
-        for name, (_, figure) in zip(names, figures, strict=True):
-            for kind, metadata in (("pdf", {"CreationDate": None}), ("png", None)):
-                figure.savefig(data := BytesIO(), format=kind, dpi=_DPI, metadata=metadata)
-                files[f"figures/{name}.{kind}"] = data.getvalue()
-    return files
+        for (measure, own), name in zip(having.items(), names, strict=False):
+            figure = _curves(own, measure, statistic, colours)
+            files[f"{name}.png"], files[f"{name}.pdf"] = _png(figure), _pdf([figure])
+        pages = [_members(task, runs) for task, runs in pictured.items()]
+        files |= {f"{name}.png": _png(page) for name, page in zip(names, pages, strict=True)}
+        if pages:  # one file, since embedding the font takes longer than drawing a page
+            files["members.pdf"] = _pdf(pages)
+    return {f"figures/{name}": data for name, data in files.items()}
+
+
+def _file_names(titles: list[str]) -> list[str]:
+    return distinct(
+        re.sub(r"\W+", "-", title, flags=re.ASCII)[:80].strip("-") or "metric" for title in titles
+    )
+
+
+def _png(figure: Figure) -> bytes:
+    figure.savefig(data := BytesIO(), format="png", dpi=_DPI, pil_kwargs={"compress_level": 3})
+    return data.getvalue()
+
+
+def _pdf(pages: list[Figure]) -> bytes:
+    with PdfPages(data := BytesIO(), metadata={"CreationDate": None}) as document:
+        for page in pages:
+            document.savefig(page)
+    return data.getvalue()
 
 
 def _curves(
@@ -61,7 +79,8 @@ def _curves(
     texts = [_wrapped(label, _PANEL_WIDTH - 0.8) for label in labels]
     widest = max(len(line) for text in texts for line in text.splitlines() or [""])
     legend_columns = min(len(texts), max(1, int(width / (0.7 + widest * _CHARACTER))))
-    legend_height = ceil(len(texts) / legend_columns) * (_height(texts) + 0.04) + 0.35
+    stacks = np.array_split([_height([text]) + 0.04 for text in texts], legend_columns)  # as a legend does
+    legend_height = max(map(sum, stacks)) + 0.35
     titles = [_wrapped(scores.task.name, _PANEL_WIDTH - 1) for scores in tasks]
     row_height = _PANEL_HEIGHT + _height(titles)
     height = ceil(len(tasks) / columns) * row_height + legend_height
@@ -75,8 +94,6 @@ def _curves(
         axes.set_title(title, fontsize=10, y=1)
         axes.set_xlabel("Environment steps")
         axes.set_ylabel(measure.title + ("" if axes.get_yscale() == "linear" else " (symmetric log)"))
-        axes.xaxis.set_label_coords(0.5, -0.11)
-        axes.yaxis.set_label_coords(-0.17, 0.5)
 
     lines = [Line2D([], [], color=colours[label]) for label in labels]
     legend = figure.legend(

@@ -16,12 +16,14 @@ class Measure:
     kind: Literal["gain", "cost", "share", "size"] = "gain"
     """A gain or a share is better when high, a cost when low, and a size when it has not blown up."""
 
+    def badness(self, values: Array) -> Array:
+        return np.abs(values) if self.kind == "size" else values if self.kind == "cost" else -values
+
     def extremes(self, values: Array) -> tuple[float, float]:
         """The worst and the best, given all finite values of a task."""
         if self.kind == "share":
             return 0.0, 1.0
-        badness = {"gain": -values, "cost": values, "size": np.abs(values)}[self.kind]
-        return float(values[badness.argmax()]), float(values[badness.argmin()])
+        return float(values[self.badness(values).argmax()]), float(values[self.badness(values).argmin()])
 
 
 MEASURES = {
@@ -30,9 +32,10 @@ MEASURES = {
         Measure("return", "Return", "Mean per episode, without bonuses."),
         Measure("success", "Success", "Share of greedy episodes.", "share"),
         Measure("q_tot", "Estimated Q", "The team's value in training batches.", "size"),
+        Measure("q_true", "True Q", "The discounted return that the team earned.", "size"),
         Measure("loss", "Loss", "Mean per update.", "size"),
         Measure("states_visited", "States visited", "Distinct states seen in training."),
     )
 }
-COMPARED = ("return", "success", "q_tot", "states_visited")
+COMPARED = ("return", "success", "q_tot", "q_true", "states_visited")
 """Those that a comparison shows without being asked."""

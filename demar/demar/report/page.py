@@ -8,8 +8,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from demar.report.charts import member_charts, run_charts
 from demar.report.drawing import draw_chart, draw_heat
 from demar.report.formats import figure, interval, setting
+from demar.report.runs import ending
 from demar_coordinator.run_folder import RunFolder
-from demar_core.errors import DivergedError
 from demar_core.settings import dotted
 
 
@@ -34,7 +34,7 @@ def render_page(folder: RunFolder) -> str:
         "run.html",
         settings=settings,
         failure=failure,
-        diverged=failure and failure.kind == DivergedError.__name__,
+        ending=failure and ending(failure),
         last=last,
         last_figures=[(name, figure(value, name)) for name, value in last.items()],
         run_charts=[(chart, draw_chart(chart, steps)) for chart in run_charts(rows)],

@@ -63,13 +63,17 @@ class Run:
     @property
     def status(self) -> str:
         if self.failure:
-            return "diverged" if self.failure.kind == DivergedError.__name__ else "failed"
+            return ending(self.failure)
         return "finished" if self.settings and self.last_step >= self.settings.steps else "unfinished"
 
     @property
     def reach(self) -> int:
         """The step up to which its outcome is known."""
         return self.settings.steps if self.settings and self.status != "unfinished" else self.last_step
+
+
+def ending(failure: Failure) -> str:
+    return "diverged" if failure.kind == DivergedError.__name__ else "failed"
 
 
 def read_runs(paths: Iterable[Path]) -> list[Run]:
@@ -93,7 +97,7 @@ def _folders_below(path: Path, visited: set[Path]) -> list[Path]:
     visited.add(path.resolve())
     if _holds_any(path, _SIGNS_OF_A_RUN):
         return [path]
-    inner = sorted(child for child in path.iterdir() if child.is_dir())
+    inner = sorted(child for child in path.iterdir() if child.is_dir() and not child.name.startswith("."))
     return [folder for child in inner for folder in _folders_below(child, visited)]
 
 

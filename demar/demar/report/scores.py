@@ -130,4 +130,5 @@ def score_overall(tasks: list[TaskScores], metric: str) -> Overall | None:
 
 def _normalised(measured: Measured, label: str) -> Array:
     scores = np.array(list(measured.outcomes[label].scores.values()) if label in measured.outcomes else [])
-    return np.abs(scores - measured.worst) / (abs(measured.best - measured.worst) or 1.0)
+    worst, best = measured.measure.badness(np.array([measured.worst, measured.best]))
+    return (worst - measured.measure.badness(scores)) / (worst - best or 1.0)

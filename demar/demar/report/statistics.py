@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from scipy.special import stdtrit
@@ -30,13 +31,19 @@ class Statistic:
 
 
 def _iqm(values: Array, resamples: int) -> Array:
-    # A resample's IQM is a weighted sum of the sorted values, so one set of weights serves every point.
-    runs = len(values)
+    ordered, weights = np.sort(values.T), _resample_weights(len(values), resamples)
+    resampled = np.sort(ordered @ weights.T)  # sorting is several times faster than `np.quantile`
+    ends = [round(tail * (resamples - 1)) for tail in _TAILS]
+    return np.vstack([ordered @ _middle_half(np.ones(len(values))), resampled[:, ends].T])
+
+
+@lru_cache(8)
+def _resample_weights(runs: int, resamples: int) -> Array:
+    """A resample's IQM is a weighted sum of the sorted values, whatever they are: [resamples, runs]."""
     ranks = np.sort(np.random.default_rng(0).integers(runs, size=(resamples, runs)))
-    shares, weights = _middle_half(np.ones(runs)), np.zeros((resamples, runs))
-    np.add.at(weights, (np.arange(resamples)[:, None], ranks), shares)
-    ordered = np.sort(values.T)
-    return np.vstack([ordered @ shares, np.quantile(np.sort(ordered @ weights.T), _TAILS, axis=1)])
+    weights = np.zeros((resamples, runs))
+    np.add.at(weights, (np.arange(resamples)[:, None], ranks), _middle_half(np.ones(runs)))
+    return weights
 
 
 def _median(values: Array, _resamples: int) -> Array:

@@ -81,8 +81,9 @@ def _evaluations(tasks: list[TaskScores]) -> Iterator[Sequence[Any]]:
 
 
 def _recorded(run: Run) -> dict[str, Array]:
-    members = [] if run.selection is None else run.selection.T
-    return run.metrics | {f"selection_{member}": chances for member, chances in enumerate(members)}
+    if run.selection is None:
+        return run.metrics
+    return run.metrics | {f"selection_{member}": chances for member, chances in enumerate(run.selection.T)}
 
 
 def _each_run(tasks: list[TaskScores]) -> Iterator[tuple[TaskScores, str, Run]]:
