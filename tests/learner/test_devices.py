@@ -15,6 +15,7 @@ from demar_learner.devices import open_device
 from demar_learner.learner import Learner
 from learning import CPU, GRID, REAL, VDN, make_settings, random_episodes
 from pretend_gpu import GPU, PretendGpu
+from toy_parts import EXAMPLE_PARTS
 
 
 def train_and_resume(spec, settings, device):
@@ -35,6 +36,12 @@ def train_and_resume(spec, settings, device):
         (REAL, "population", {"agent_nets": 2, "td_lambda": 0.6}),
         (GRID, "population", {"agent": "mlp", "dueling": True, "double_q": False}),
         (GRID, "count", VDN | {"optimizer": "rmsprop"}),
+        (REAL, "population", EXAMPLE_PARTS | {"agent_nets": 2}),
+        (
+            GRID,
+            "none",
+            {"agent": "toy_parts:Odd", "target_rule": "toy_parts:max_min", "bonus": "toy_parts:Counts"},
+        ),
     ],
 )
 def test_the_gpu_path_mixes_no_devices_and_agrees_with_the_cpu(spec, explore, learner):
