@@ -213,6 +213,17 @@ def test_files_of_others_stay(models, tmp_path):
     assert contents(tmp_path) == before
 
 
+def test_a_network_that_fixes_the_batch_size_is_refused(tmp_path):
+    (tmp_path / "agent.py").write_text(
+        OWN_AGENT.replace("cell(inputs,", "cell(inputs.view(len(inputs), -1),")
+    )
+    changes = {"learner.agent": f"{tmp_path}/agent.py:Agent", "learner.dueling": False}
+    folder = random_run("grid/pass", tmp_path / "run", **changes)
+    with pytest.raises(demar.DemarError, match=r"(?s)cannot export.*x.shape\[0\] for len"):
+        export(folder)
+    assert not (folder / "policy.onnx").exists()
+
+
 def test_a_changed_environment_is_refused(models):
     changed = Awkward()
     changed.action_spaces["guest"] = spaces.Discrete(9)

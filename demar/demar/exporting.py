@@ -9,7 +9,7 @@ from typing import Any
 from demar.output_file import OutputFile
 from demar.saved_team import SavedTeam, load_team
 from demar_core.errors import DemarError, TaskError
-from demar_envs.translators import Translator, open_translator
+from demar_envs.described import AgentDescription
 
 DESCRIPTION_FORMAT = 1
 _LIBRARIES = ("onnx", "onnxscript")
@@ -37,22 +37,24 @@ def export(
     from demar_networks.team_step import TeamStep
 
     output = OutputFile(out, team.folder.path / "policy.onnx", is_our_model)
-    description = _describe(team, _translator(team, env))
+    description = _describe(team, _agents(team, env))
     output.write(trace(TeamStep(team.spec, team.settings, team.weights), description))
     return output.path
 
 
-def _translator(team: SavedTeam, env: Any) -> Translator:
+def _agents(team: SavedTeam, env: Any) -> list[AgentDescription]:
+    from demar_envs.translators import open_translator
+
     task = team.settings.task
     try:
         translator = open_translator(task, team.settings.env.args, env)
     except TaskError as error:
         raise TaskError(f"Cannot read the spaces of the run's task, {task}. {error}") from error
     team.folder.check_task(translator.spec)
-    return translator
+    return translator.description()
 
 
-def _describe(team: SavedTeam, translator: Translator) -> str:
+def _describe(team: SavedTeam, agents: list[AgentDescription]) -> str:
     """JSON. Names and keys that it cannot hold are given as text."""
     description = {
         "format": DESCRIPTION_FORMAT,
@@ -62,6 +64,6 @@ def _describe(team: SavedTeam, translator: Translator) -> str:
         "member": team.member,
         "shared_view": team.spec.shared_view,
         "levels": team.spec.observation.levels,
-        "agents": translator.description(),
+        "agents": agents,
     }
     return json.dumps(description, default=str)

@@ -3,8 +3,9 @@
 import logging
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, redirect_stderr, suppress
 from importlib.metadata import version
+from io import StringIO
 from pathlib import Path
 
 import onnx
@@ -20,23 +21,7 @@ _OPSET = 18
 
 def trace(step: TeamStep, description: str) -> bytes:
     """The model, with `description` as its metadata entry `demar`."""
-    inputs = step.first_inputs(teams=2)  # a size of 1 would be taken for a constant
-    batch = torch.export.Dim("batch")
-    try:
-        with _quietly():
-            program = torch.onnx.export(
-                step.eval(),
-                kwargs=inputs,
-                dynamic_shapes={name: {0: batch} for name in inputs},
-                output_names=["actions", "q_values", "next_memory"][: 2 + ("memory" in inputs)],
-                opset_version=_OPSET,
-                verbose=False,
-            )
-    except torch.onnx.OnnxExporterError as error:
-        cause = str(error.__cause__ or error).strip().partition("\n")[0]
-        raise DemarError(f"PyTorch cannot export this agent network to ONNX: {cause}") from error
-    assert program is not None
-    model = program.model_proto
+    model = _converted(step)
     model.producer_name, model.producer_version = _PRODUCER, version("demar")
     onnx.helper.set_model_props(model, {"demar": description})
     for part in (model.graph, *model.graph.node):
@@ -50,14 +35,36 @@ def is_our_model(path: Path) -> bool:
     return False
 
 
+def _converted(step: TeamStep) -> onnx.ModelProto:
+    inputs = step.first_inputs(teams=2)  # a size of 1 would be taken for a constant
+    batch = torch.export.Dim("batch")
+    shapes = {name: {0: batch} for name in inputs}
+    outputs = ["actions", "q_values", *["next_memory"] * ("memory" in inputs)]
+    try:
+        with _quietly():
+            # Left to capture the graph itself, `torch.onnx.export` would settle for a fixed batch size.
+            graph = torch.export.export(step.eval(), (), inputs, dynamic_shapes=shapes)
+            program = torch.onnx.export(
+                graph, dynamic_shapes=shapes, output_names=outputs, opset_version=_OPSET, verbose=False
+            )
+    except (DemarError, RuntimeError) as error:
+        cause = error if isinstance(error, DemarError) else error.__cause__ or error
+        first_line = str(cause).strip().partition("\n")[0]
+        raise DemarError(
+            f"PyTorch cannot export this agent network: {first_line}\n"
+            "It must suit torch.export: no branches on a tensor's values, and x.shape[0] for len(x)."
+        ) from error
+    assert program is not None
+    return program.model_proto
+
+
 @contextmanager
 def _quietly() -> Iterator[None]:
-    """The exporter warns of matters that a user cannot act on, such as torchvision's absence."""
-    logger = logging.getLogger("torch.onnx")
-    level = logger.level
-    logger.setLevel(logging.ERROR)
+    """The exporter prints whole graphs, and warns of matters that a user cannot act on."""
+    disabled = logging.root.manager.disable
+    logging.disable()
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with warnings.catch_warnings(action="ignore"), redirect_stderr(StringIO()):
             yield
     finally:
-        logger.setLevel(level)
+        logging.disable(disabled)
