@@ -1,6 +1,6 @@
 """A one-step game in which the best joint action lies between two penalties (Son et al., ICML 2019).
 
-    demar train examples/matrix_game.py:MatrixGame
+    demar train examples/matrix_game.py:MatrixGame --config examples/matrix_game.yaml
 
 A monotonic mixer that is trained on random play settles for 0.
 """
@@ -29,12 +29,12 @@ class MatrixGame(ParallelEnv):
 
     def reset(self, seed=None, options=None):
         self.agents = list(self.possible_agents)
-        return self._for_all(np.ones(1, np.float32)), self._for_all({})
+        return self._for_all(np.zeros(1, np.float32)), self._for_all({})
 
     def step(self, actions):
         self.agents = []
         reward = self.payoffs[actions["row"], actions["column"]]
-        return tuple(map(self._for_all, (np.ones(1, np.float32), reward, True, False, {})))
+        return tuple(map(self._for_all, (np.zeros(1, np.float32), reward, True, False, {})))
 
     def _for_all(self, value):
         return dict.fromkeys(self.possible_agents, value)

@@ -32,7 +32,7 @@ class Qplex(nn.Module):
     Its heads share their hidden layers, where in the authors' code each head has its own.
     """
 
-    def __init__(self, sizes: Sizes, width: int = 64, heads: int = 4, hidden_layers: int = 1) -> None:
+    def __init__(self, sizes: Sizes, width: int = 64, heads: int = 4, hidden_layers: int = 2) -> None:
         super().__init__()
         state, agents = sizes.state, sizes.agents
         self.weight, self.bias = mlp(state, width, 1, agents), mlp(state, width, 1, agents)

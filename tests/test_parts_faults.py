@@ -91,6 +91,7 @@ def module(init, forward, inputs="x"):
         ("agent", module("pass", "return x"), 6, "Q-values of shape [B, A]"),
         ("agent", module("self.memory_size = 2", "return self.net(x)", "x, h"), 6, "return two values"),
         ("agent", module("self.memory_size = 2", "return self.net(x), x", "x, h"), 6, "[B, memory_size]"),
+        ("agent", module("self.rnn = nn.GRU(5, 5)", "return self.rnn(self.net(x))[0]"), 6, "each other"),
         ("agent", module("self.drop = nn.Dropout()", "return self.drop(self.net(x))"), 6, "dropout to 0"),
         ("agent", module("self.b = nn.BatchNorm1d(5)", "return self.b(self.net(x))"), 6, "changes `b."),
         (

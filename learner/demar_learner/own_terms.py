@@ -1,5 +1,6 @@
 """Calls a user's target rule and loss term, for one member at a time."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from torch import Tensor
@@ -41,8 +42,13 @@ def outlooks(
 
     def outlook(view: View) -> Outlook:
         own_q = view.take(q.detach())
-        mixes = (mix_for(mixer, layers, after, view, own_q) for layers in (online, targets))
-        return Outlook(*vars(view.situation).values(), own_q, view.take(target_q, 1), *mixes)
+        return Outlook(
+            **vars(view.situation),
+            q=own_q,
+            target_q=view.take(target_q, 1),
+            mix=mix_for(mixer, online, after, view, own_q),
+            target_mix=mix_for(mixer, targets, after, view, own_q),
+        )
 
     return [outlook(view) for view in after.views]
 
@@ -79,7 +85,7 @@ def term_losses(
     for now, then, outlook in zip(before.views, after.views, forward.ahead, strict=True):
         steps, q = steps_of(batch, now, then), now.take(forward.q)
         update = Update(
-            **vars(steps) | {"next": outlook, "rewards": now.take(forward.rewards)},
+            **vars(replace(steps, next=outlook, rewards=now.take(forward.rewards))),
             q=q,
             chosen=chosen(q, steps.actions),
             q_tot=now.take(forward.q_tot, 1),

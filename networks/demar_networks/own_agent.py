@@ -89,10 +89,22 @@ class OwnAgentNetwork:
         scan = partial(self._scan, (agents * is_running.sum(1)).tolist()) if self.recurrent else self._step
         ordered = rows.index_select(0, order)
         results = [self.part.run_finite(copy, scan, ordered) for copy in copies]
+        if self.part.on_trial:
+            self._check_independence(copies[0], ordered)
         return [
             tuple(blank.index_copy(0, order, output) for blank, output in zip(blanks, outputs, strict=True))
             for outputs in results
         ]
+
+    def _check_independence(self, copy: Tensor, rows: Tensor) -> None:
+        """Otherwise the network would act differently from how it is trained."""
+        team = slice(-self._spec.agents, None)
+        among_others, alone = (self.part.run(copy, self._step, part)[0] for part in (rows, rows[team]))
+        if not among_others[team].allclose(alone, rtol=1e-3, atol=1e-4):
+            raise self.part.fault(
+                "lets its rows affect each other, though they come from other steps and episodes. "
+                "Use a recurrent cell in place of nn.GRU or nn.LSTM, and batch_first=True for attention."
+            )
 
     def _scan(self, rows_by_step: list[int], rows: Tensor) -> Outputs:
         """The longest sequences come first, so those that go on are the first rows of the step before."""
