@@ -1,0 +1,1 @@
+"""Battles between two teams, laid out as in SMAC."""
