@@ -116,7 +116,7 @@ def test_a_name_stays_text(name):
         "tasks:\n  grid/pass:\nmethods:\n- qmix\n- vdn:\nseeds: [0, 1]\n"
         "settings: {learner: {learning_rate: .0005}}",
         "tasks: {grid/pass: &a {<<: {learner.learning_rate: 1}, learner.learning_rate: 5e-4}}\n"
-        "settings: {<<: *a}\nmethods: [qmix, vdn]\nseeds: 2",
+        "settings: {<<: *a}\nmethods: [qmix, vdn]\nseeds: '2'",
     ],
 )
 def test_files_as_people_save_them(data):
@@ -132,6 +132,7 @@ LAUGHS = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 10}]\n" f
         (CLEAN + "seeds: 3", "line 6: 'seeds' is given twice"),
         (CLEAN + "\tsteps: 3", "line 6: there is a tab"),
         (PASS + "seeds:\t3", "line 2: there is a tab"),
+        (PASS + "seeds:\xa03\nmethods: qmix", "line 2: there is a no-break space"),
         ("tasks: [grid/pass\n\nseeds: 3", "line 3: .* from line 1"),
         pytest.param(LAUGHS, "more than 100,000 values", id="aliases"),
         ("tasks: &loop [*loop]", "nested more than"),

@@ -164,13 +164,13 @@ def test_a_renamed_entry_keeps_its_run_and_a_dropped_one_is_mentioned(home):
     [
         ("checkpoint/manifest.json", '{"format": 99}', "has format 99"),
         ("checkpoint/manifest.json", '{"for', "is damaged"),
+        ("checkpoint/learner.*", "cut short", "not as it was saved"),
         ("config.yaml", "task: grid/room", "other settings"),
-        ("failure.json", "{", "is damaged"),
     ],
 )
 def test_a_damaged_entry_is_named_and_left_alone(home, name, text, message):
-    (listed(home)[GOOD].entry.path / name).write_text(text)
-    before, result = contents(home), invoke(home, f"tasks={TASK}")
+    next(listed(home)[GOOD].entry.path.glob(name)).write_text(text)
+    before, result = contents(home), invoke(home, f"tasks={TASK}", "steps=5000")
     assert (result.exit_code, "1 diverged, 1 unusable" in result.stdout) == (1, True)
     assert message in result.stdout
     assert contents(home) == before

@@ -108,8 +108,12 @@ def read_settings_file(path: Path) -> dict[str, Any]:
 def _explain(error: yaml.MarkedYAMLError) -> str:
     mark, start = error.problem_mark, error.context_mark
     line = mark.line + 1 if mark else 1
-    if mark and mark.buffer and mark.buffer[mark.pointer or 0] == "\t":
+    read = mark.buffer[: (mark.pointer or 0) + 1] if mark and mark.buffer else ""
+    if read.endswith("\t"):
         return f"line {line}: there is a tab here. Use spaces"
+    for number, text in enumerate(read.splitlines(), 1):
+        if ":\xa0" in text or text.startswith("\xa0"):  # as copied from a web page
+            return f"line {number}: there is a no-break space here. Use plain spaces"
     # An open quote or bracket is noticed only further down.
     context = f", {error.context} from line {start.line + 1}" if start and start.line + 1 != line else ""
     return f"line {line}: {error.problem}{context}"

@@ -15,6 +15,7 @@ from demar.sweeps.file import MOST_ENTRIES, Layer, SweepFile, located
 from demar_core.errors import SettingsError
 from demar_core.settings import Settings
 
+_DEFAULTS = Settings(task="").experiment()
 _TOO_MANY = f"A sweep may have at most {MOST_ENTRIES:,} entries, and this one has more. Split it."
 
 
@@ -105,8 +106,7 @@ def _point_words(point: dict[str, Any]) -> list[str]:
 
 def _digest(settings: Settings) -> str:
     """Of what defines the experiment. Defaults are left out, so that a release's new settings keep it."""
-    defaults = Settings(task="").experiment()
-    changes = {key: value for key, value in settings.experiment().items() if defaults.get(key, ...) != value}
+    changes = {key: value for key, value in settings.experiment().items() if _DEFAULTS.get(key, ...) != value}
     return sha256(json.dumps(changes, sort_keys=True).encode()).hexdigest()[:12]
 
 

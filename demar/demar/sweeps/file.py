@@ -1,5 +1,6 @@
 """A sweep file, read into the names and settings along each of its axes."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -125,8 +126,8 @@ def _case(value: Any, axes: dict[str, dict[str, Layer]], homes: dict[str, str]) 
 def _seeds(value: Any) -> list[int] | None:
     if value is None:
         return None
-    if type(value) is int:
-        value = list(range(min(value, MOST_ENTRIES + 1)))  # enough to be refused
+    if re.fullmatch("[0-9]{1,18}", str(value)):
+        value = list(range(min(int(value), MOST_ENTRIES + 1)))  # enough to be refused
     if not (isinstance(value, list) and value):
         raise SettingsError("seeds should be a count from 1, or a list such as [0, 1, 2].")
     with located("seeds"):

@@ -38,7 +38,6 @@ class Job:
         settings = entry.settings.model_copy(update={"device": device, "threads": threads})
         environment = os.environ | {f"{pool}_NUM_THREADS": str(threads) for pool in _POOLS}
         environment["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, sys.path))
-        records.forget_failure(self.folder)
         with self._log.open("ab") as log, tempfile.TemporaryFile() as given:
             given.write(settings.model_dump_json().encode())
             given.seek(0)

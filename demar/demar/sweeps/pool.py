@@ -14,6 +14,7 @@ from demar.sweeps.entries import Entry
 from demar.sweeps.job import Job
 from demar.sweeps.machine import Machine
 from demar.sweeps.records import State, Status
+from demar_core.errors import RunFolderError
 
 _LOOK_SECONDS = 0.05
 _SAVE_SECONDS = 120.0
@@ -55,15 +56,15 @@ class Pool:
                 stack.enter_context(records.claim(entry))
                 status = records.status_of(entry, claimed=True)  # another sweep may have run it by now
                 if status.can_start:
-                    records.describe(entry)
+                    records.make_ready(entry)
                     job = Job(entry, self._machine.device_for(entry, self._busy), stack)
                     self._jobs[job] = stack.pop_all()
                     self._display.started(status)
                     return
             except Timeout:
                 status = Status(entry, State.RUNNING, reason="Another sweep command has it.")
-            except OSError as error:
-                status = Status(entry, State.UNUSABLE, reason=f"It cannot be started: {error}.")
+            except (OSError, RunFolderError) as error:
+                status = Status(entry, State.UNUSABLE, reason=f"It cannot be started: {error}")
         self._ended(status)
 
     def _ended(self, status: Status) -> None:

@@ -117,8 +117,12 @@ def describe(entry: Entry) -> None:
         write_atomically(path, data)
 
 
-def forget_failure(folder: RunFolder) -> None:
-    (folder.path / "failure.json").unlink(missing_ok=True)
+def make_ready(entry: Entry) -> None:
+    """Refuse a damaged checkpoint while the folder is still unchanged, then clear the way for a start."""
+    if (checkpoint := RunFolder(entry.path).checkpoint).exists():
+        checkpoint.verify()
+    describe(entry)
+    (entry.path / "failure.json").unlink(missing_ok=True)
 
 
 def record_failure(folder: RunFolder, settings: Settings, error: DemarError) -> None:
