@@ -73,9 +73,9 @@ def test_the_page_is_self_contained_and_names_stay_text(awkward):
     assert sum(address.startswith("data:image/png") for address in page.addresses) == 12 * 3
     for words in (
         "Diverged: 2 of 12 runs.",
-        f"{SCRIPT} 2 1 diverged -4 [-8, 0]",
-        f"{FORMULA} 2 -1.5 [-2, -1]",
-        f"{MATHS} 4 0.6875 [0.625, 0.75]",
+        f"{SCRIPT} 2 1 diverged -4 [-8 to 0]",
+        f"{FORMULA} 2 -1.5 [-2 to -1]",
+        f"{MATHS} 4 0.6875 [0.625 to 0.75]",
         f"@{SCRIPT}",
     ):
         assert words in page.words

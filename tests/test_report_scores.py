@@ -6,6 +6,7 @@ import shutil
 import numpy as np
 import pytest
 
+from demar.report.charts import comparison_chart
 from demar.report.grouping import group
 from demar.report.marl_eval import marl_eval_file
 from demar.report.measures import MEASURES, Measure
@@ -124,10 +125,11 @@ def test_a_run_that_ended_badly_has_the_tasks_worst_value_from_then_on(tmp_path,
     [scores] = scored(tmp_path)
     assert [run.status for run in scores.task.runs] == ["finished", "diverged", "failed", "finished"]
     assert values(scores, "qmix") == [[5, 99, -9, -9], [-9] * 4]
-    assert values(scores, "qmix", "q_tot") == [[4, 8, -50, -50], [-50] * 4]
+    assert values(scores, "qmix", "q_tot") == [[4, 8, 2**128 - 2**104, 2**128 - 2**104], [-50] * 4]
     assert values(scores, "qmix", "success") == [[1, 1, 0, 0], [0] * 4]
     assert values(scores, "vdn") == [[1, -9, -9, 1]]
     assert values(scores, "vdn", "success") == [[0] * 4]  # it never reported one
+    assert comparison_chart(scores, "q_tot").log_limits == (-50, 8)
     [as_cost] = scored(tmp_path, measures=[Measure("return", "", kind="cost")])
     assert values(as_cost, "qmix")[0] == [5, 99, 99, 99]
 

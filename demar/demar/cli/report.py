@@ -77,4 +77,4 @@ def _print_scores(rows: "list[Row]", heading: str) -> None:
             score = f"{figure(row['value'], name)} {interval(row['low'], row['high'], name)}"
             counts = [f"{row[problem]} {problem}" for problem in PROBLEMS if row[problem]]
             runs = f"{row['runs']} run{'s' * (row['runs'] != 1)}"
-            print(f"  {row['label']:{width}}  {score:28}  {', '.join([runs, *counts])}")
+            print(f"  {row['label']:{width}}  {score:32}  {', '.join([runs, *counts])}")

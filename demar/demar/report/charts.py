@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from demar.report.measures import MEASURES
+from demar.report.measures import MEASURES, OVERFLOW
 from demar_coordinator.coordinator import Metrics
 from demar_core.arrays import Array
 
@@ -68,15 +68,14 @@ def comparison_chart(scores: "TaskScores", metric: str) -> Chart:
         {label: own for label, own in measured.outcomes.items() if own.values},
     )
     # The runs set the limits: a t interval around values that blew up reaches far beyond them.
-    values = np.hstack(
-        [own for outcome in outcomes.values() for own in outcome.values.values()] or [np.zeros(1)]
-    )
+    values = np.hstack([0.0, *(own for outcome in outcomes.values() for own in outcome.values.values())])
+    values = values[values < OVERFLOW]
     return Chart(
         measure.title,
         measure.note,
         {label: outcome.curve[0] for label, outcome in outcomes.items()},
         is_share=measure.kind == "share",
-        log_limits=(np.nanmin(values), np.nanmax(values)) if measure.kind == "size" else None,
+        log_limits=(values.min(), values.max()) if measure.kind == "size" else None,
         bands={label: outcome.curve[1:] for label, outcome in outcomes.items()},
         crosses={
             label: [run.failure.step for run in outcome.values if run.failure]

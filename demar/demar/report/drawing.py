@@ -23,7 +23,7 @@ Key = TypeVar("Key", bound=Hashable)
 _INK, _GRID = "#444b54", "#e4e7eb"
 HEAT = colormaps["viridis"].with_extremes(bad=_GRID)
 _LOG_SPAN = 100
-_MOST_MARKERS, _MOST_LOG_TICKS = 30, 7
+_MOST_MARKERS, _MOST_LOG_TICKS = 30, 6
 _SELECTION_PIXELS = (100, 250)
 
 
@@ -73,14 +73,15 @@ def plot_chart(axes: Axes, chart: Chart, steps: list[int] | Array, colours: dict
         axes.plot(steps, values, "o-", color=colour, linewidth=1.3, markersize=3, markevery=marked)
         if label in chart.bands and np.isfinite(chart.bands[label]).any():
             axes.fill_between(steps, *chart.bands[label], color=colour, alpha=0.17, linewidth=0)
-        if crosses := chart.crosses.get(label):
-            at = np.searchsorted(steps, crosses).clip(max=len(steps) - 1)
-            axes.plot(np.take(steps, at), values[at], "X", color=colour, markeredgecolor="black", zorder=3)
 
     axes.set_xlim(0, 1.03 * steps[-1])
     axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10], integer=True))
     axes.xaxis.set_major_formatter(tick_label)
     _scale_values(axes, chart)
+    for label, crosses in chart.crosses.items():
+        if at := np.searchsorted(steps, crosses).clip(max=len(steps) - 1).tolist():
+            heights = chart.curves[label][at].clip(*axes.get_ylim())  # the curve may have left the chart
+            axes.plot(np.take(steps, at), heights, "X", color=colours[label], mec="black", clip_on=False)
     # Fixed places spare matplotlib from measuring every tick label twice.
     axes.set_title("", y=1)
     axes.xaxis.set_label_coords(0.5, -0.11)
@@ -111,9 +112,11 @@ def _scale_logarithmically(axes: Axes, low: float, high: float, linear_to: float
     below, above = (np.log10(max(size / linear_to, 1)) for size in (-low, high))
     stride = int((below + above) // _MOST_LOG_TICKS) + 1
     axes.set_yscale("symlog", linthresh=linear_to, linscale=stride * 0.7)  # room for the label 0
-    sizes = linear_to * 10.0 ** np.arange(0, max(below, above) + 1, stride)
+    sizes = linear_to * 10.0 ** np.arange(0, max(below, above) + stride + 1, stride)
     axes.set_yticks([*-sizes[::-1], 0, *sizes])
     axes.yaxis.set_minor_locator(NullLocator())
+    # Both ends reach a tick, as a log scale cannot be read beyond its last label.
+    low, high = (-sizes[sizes >= -low][0] if below else low), (sizes[sizes >= high][0] if above else high)
     scale = axes.yaxis.get_transform()
     start, end = scale.transform(np.array([low, high if high > low else linear_to]))
     margin = 0.05 * (end - start)

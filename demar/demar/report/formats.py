@@ -18,7 +18,7 @@ def figure(value: float | None, name: str = "") -> str:
 
 
 def interval(low: float | None, high: float | None, name: str = "") -> str:
-    return "" if low is None or isnan(low) else f"[{figure(low, name)}, {figure(high, name)}]"
+    return "" if low is None or isnan(low) else f"[{figure(low, name)} to {figure(high, name)}]"
 
 
 def setting(value: Any) -> str:

@@ -7,6 +7,9 @@ import numpy as np
 
 from demar_core.arrays import Array
 
+OVERFLOW = float(np.finfo(np.float32).max)
+"""Stands for a size that was no longer finite. Unlike infinity, it can be averaged."""
+
 
 @dataclass(frozen=True)
 class Measure:
@@ -31,8 +34,8 @@ MEASURES = {
     for measure in (
         Measure("return", "Return", "Mean per episode, without bonuses."),
         Measure("success", "Success", "Share of greedy episodes.", "share"),
-        Measure("q_tot", "Estimated Q", "The team's value in training batches.", "size"),
-        Measure("q_true", "True Q", "The discounted return that the team earned.", "size"),
+        Measure("q_tot", "Estimated Q", "In training batches.", "size"),
+        Measure("q_true", "True Q", "The discounted return.", "size"),
         Measure("loss", "Loss", "Mean per update.", "size"),
         Measure("states_visited", "States visited", "Distinct states seen in training."),
     )

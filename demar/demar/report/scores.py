@@ -6,7 +6,7 @@ from math import ceil
 import numpy as np
 
 from demar.report.grouping import Task
-from demar.report.measures import Measure
+from demar.report.measures import OVERFLOW, Measure
 from demar.report.runs import Run
 from demar.report.statistics import CURVE_RESAMPLES, SCORE_RESAMPLES, Statistic, stratified_iqm
 from demar_core.arrays import Array
@@ -104,13 +104,14 @@ def _values_at(steps: Array, run: Run, measure: Measure, worst: float) -> Array:
     """Evaluations come a little after they fall due, so a step takes the first one at or after it.
 
     After its last one, a run that ended badly has the worst value, and any other keeps its own.
+    A diverged run's Q overflows instead: the worst that was recorded may look healthy.
     """
     values = run.metrics.get(measure.name, np.full(len(run.steps), np.nan))
     if measure.kind == "share":  # an environment may mention success only when there is one
         values = np.where(np.isnan(values), 0.0, values)
-    afterwards = np.inf if run.failure else values[-1] if len(values) else np.nan
+    afterwards = {"diverged": np.inf, "failed": worst}.get(run.status, values[-1] if len(values) else np.nan)
     values = np.append(values, afterwards)[run.steps.searchsorted(steps)]
-    return np.where(np.isinf(values), worst, values)
+    return np.where(np.isinf(values), OVERFLOW if measure.kind == "size" else worst, values)
 
 
 def score_overall(tasks: list[TaskScores], metric: str) -> Overall | None:
@@ -131,4 +132,4 @@ def score_overall(tasks: list[TaskScores], metric: str) -> Overall | None:
 def _normalised(measured: Measured, label: str) -> Array:
     scores = np.array(list(measured.outcomes[label].scores.values()) if label in measured.outcomes else [])
     worst, best = measured.measure.badness(np.array([measured.worst, measured.best]))
-    return (worst - measured.measure.badness(scores)) / (worst - best or 1.0)
+    return (worst - measured.measure.badness(scores)).clip(0) / (worst - best or 1.0)
