@@ -21,7 +21,7 @@ app = typer.Typer()
 def report(
     runs: Annotated[
         list[Path],
-        Argument(metavar="RUN...", help="Run folders, or folders with runs below them, such as a sweep's."),
+        Argument(metavar="RUN", help="Run folders, or folders with runs below them, such as a sweep's."),
     ],
     out: Annotated[Path, Option(metavar="DIR", help="The folder for the page, figures and data.")] = Path(
         "report"
