@@ -38,6 +38,12 @@ class Part:
         self.on_trial = False
         """Whether each call is also checked for what only costly checks can find."""
         self._holder = _Holder(self.module)
+        # Looking for tied weights on each call would take as long as a small module does to run.
+        named = [
+            *self.module.named_parameters(remove_duplicate=False),
+            *self.module.named_buffers(remove_duplicate=False),
+        ]
+        self._has_ties = len({id(tensor) for _, tensor in named}) < len(named)
 
     def run(
         self, copy: Tensor, work: Callable[..., Outputs], *inputs: Any, method: str = "forward"
@@ -77,7 +83,7 @@ class Part:
         """A tensor that the module replaces is replaced in `tensors`."""
         held = {f"part.{name}": tensor for name, tensor in tensors.items()}
         try:
-            outputs = torch.func.functional_call(self._holder, held, (work,))
+            outputs = torch.func.functional_call(self._holder, held, (work,), tie_weights=self._has_ties)
         except (PartError, DivergedError):  # about this part's outputs, or from a part that it called
             raise
         except (Exception, SystemExit) as error:
