@@ -25,6 +25,8 @@ def resolve(task: str, config: Path | None, explicit: Mapping[str, Any]) -> Sett
         raise SettingsError(f"The settings are for the task {(from_file | given)['task']}, not {task}.")
     given = from_file | given
     preset = presets.TASKS.get(task, {})
+    if task.startswith("battle/") and given.get("env.args.sparse") is True:
+        preset = preset | presets.SPARSE_BATTLE
     chosen = preset | given
     preset = preset | presets.METHODS.get(str(chosen.get("method")), {})
     preset = preset | presets.EXPLORATIONS.get(str(chosen.get("explore")), {})

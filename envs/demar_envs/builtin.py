@@ -6,6 +6,8 @@ from typing import Any
 
 from demar_core.errors import TaskError, unknown_name
 from demar_core.parsing import Section, parse
+from demar_envs.battle import args as battle
+from demar_envs.battle.maps import MAPS, Map
 from demar_envs.grid import args as grid
 from demar_envs.grid import layouts
 from demar_envs.particles import args as particles
@@ -42,6 +44,12 @@ def _open_spread(args: particles.SpreadArgs) -> DrawnEnv:
     return SpreadEnv(args)
 
 
+def _open_battle(ground: Map, args: battle.BattleArgs) -> DrawnEnv:
+    from demar_envs.battle.env import BattleEnv
+
+    return BattleEnv(ground, args)
+
+
 _TASKS: dict[str, tuple[type[Section], Callable[[Any], DrawnEnv]]] = {
     "grid/pass": (grid.PassArgs, partial(_open_grid, layouts.pass_layout)),
     "grid/secret_room": (grid.SecretRoomArgs, partial(_open_grid, layouts.secret_room_layout)),
@@ -53,9 +61,13 @@ _TASKS: dict[str, tuple[type[Section], Callable[[Any], DrawnEnv]]] = {
     "mpe/simple_world": (particles.ParticleArgs, _open_world),
     "mpe/simple_adversary": (particles.AdversaryArgs, _open_adversary),
     "mpe/simple_spread": (particles.SpreadArgs, _open_spread),
+    **{f"battle/{name}": (battle.BattleArgs, partial(_open_battle, ground)) for name, ground in MAPS.items()},
+    "battle/custom": (battle.CustomArgs, lambda args: _open_battle(args.map(), args)),
 }
 
 BUILTIN_TASKS = tuple(_TASKS)
+MASKED_TASKS = tuple(task for task in _TASKS if task.startswith("battle/"))
+"""Those in which some actions are not legal."""
 
 
 def open_builtin(task: str, args: Mapping[str, Any]) -> DrawnEnv:

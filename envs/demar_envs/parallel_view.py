@@ -11,12 +11,13 @@ from pettingzoo import ParallelEnv
 from demar_core.arrays import Array
 from demar_core.errors import TaskError, unknown_name
 from demar_core.task import Features, Frame, TaskSpec
-from demar_envs.builtin import open_builtin
+from demar_envs.builtin import MASKED_TASKS, open_builtin
 from demar_envs.particles.env import ParticleEnv
 from demar_envs.pictures import RENDER_MODE, DrawnEnv
+from demar_envs.zoo.layout import MASK_KEY
 
 _SEED_LIMIT = 2**31
-_Infos = dict[str, dict[str, float]]
+_Infos = dict[str, dict[str, Any]]
 
 
 def make_env(task: str, *, render_mode: str | None = None, **args: Any) -> ParallelEnv:
@@ -37,7 +38,7 @@ class ParallelView(ParallelEnv):  # type: ignore[misc]
         self.observation_spaces = {agent: space_for(env.spec.observation) for agent in self.possible_agents}
         self.action_spaces = {agent: Discrete(env.spec.actions) for agent in self.possible_agents}
         self.state_space = space_for(env.spec.state)
-        self._env = env
+        self._env, self._masked = env, task in MASKED_TASKS
         self._frame: Frame | None = None
         self._seeds = np.random.default_rng()
 
@@ -55,14 +56,14 @@ class ParallelView(ParallelEnv):  # type: ignore[misc]
             self._seeds = np.random.default_rng(seed)
         self._frame = self._env.reset(self._seeds.integers(_SEED_LIMIT, size=1))
         self.agents = self.possible_agents.copy()
-        return self._observations(self._frame), {agent: {} for agent in self.agents}
+        return self._observations(self._frame), self._infos(self._frame, {})
 
     def step(
         self, actions: Mapping[str, Any]
     ) -> tuple[dict[str, Array], dict[str, float], dict[str, bool], dict[str, bool], _Infos]:
-        if not self.agents:
+        if self._frame is None or not self.agents:
             raise TaskError("No episode is in progress: call reset() before step().")
-        frame = self._frame = self._env.step(self._joint_action(actions))
+        frame = self._frame = self._env.step(self._joint_action(actions, self._frame.legal[0]))
         terminated, truncated = bool(frame.terminated[0]), bool(frame.truncated[0])
         agents, outcome = self.agents, {}
         if terminated or truncated:
@@ -72,7 +73,7 @@ class ParallelView(ParallelEnv):  # type: ignore[misc]
             self._rewards(frame),
             dict.fromkeys(agents, terminated),
             dict.fromkeys(agents, truncated),
-            {agent: outcome.copy() for agent in agents},
+            self._infos(frame, outcome),
         )
 
     def state(self) -> Array:
@@ -88,7 +89,7 @@ class ParallelView(ParallelEnv):  # type: ignore[misc]
     def close(self) -> None:
         self._env.close()
 
-    def _joint_action(self, actions: Mapping[str, Any]) -> Array:
+    def _joint_action(self, actions: Mapping[str, Any], legal: Array) -> Array:
         """[1, N], checked here because the kernels trust their input."""
         if not isinstance(actions, Mapping):
             raise TaskError(f"step() takes a dict of actions by agent, not {type(actions).__name__}.")
@@ -96,8 +97,15 @@ class ParallelView(ParallelEnv):  # type: ignore[misc]
             if agent not in self.agents:
                 raise TaskError(unknown_name("agent", str(agent), self.agents))
         return np.array(
-            [[_action(actions, agent, self._env.spec.actions) for agent in self.agents]], np.int64
+            [[_action(actions, agent, mask) for agent, mask in zip(self.agents, legal, strict=True)]],
+            np.int64,
         )
+
+    def _infos(self, frame: Frame, outcome: dict[str, float]) -> _Infos:
+        return {
+            agent: outcome | ({MASK_KEY: mask.astype(np.int8)} if self._masked else {})
+            for agent, mask in zip(self.possible_agents, frame.legal[0], strict=True)
+        }
 
     def _observations(self, frame: Frame) -> dict[str, Array]:
         shared = self._env.spec.shared_view
@@ -112,16 +120,21 @@ class ParallelView(ParallelEnv):  # type: ignore[misc]
         return dict.fromkeys(self.possible_agents, float(frame.reward[0]))
 
 
-def _action(actions: Mapping[str, Any], agent: str, choices: int) -> int:
+def _action(actions: Mapping[str, Any], agent: str, legal: Array) -> int:
     if agent not in actions:
         raise TaskError(f"No action was given for {agent}.")
     try:
         action = operator.index(actions[agent])
     except TypeError:
         action = None
-    if action is None or not 0 <= action < choices:
+    if action is None or not 0 <= action < len(legal):
         raise TaskError(
-            f"{agent}'s action is {actions[agent]!r}; it should be an integer from 0 to {choices - 1}."
+            f"{agent}'s action is {actions[agent]!r}; it should be an integer from 0 to {len(legal) - 1}."
+        )
+    if not legal[action]:
+        raise TaskError(
+            f"{agent}'s action is {action}, but infos['{agent}']['{MASK_KEY}'] now allows only "
+            f"{np.flatnonzero(legal).tolist()}."
         )
     return action
 

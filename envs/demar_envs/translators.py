@@ -5,9 +5,10 @@ from contextlib import closing
 from typing import Any, Protocol
 
 from demar_core.task import Frame, TaskSpec
-from demar_envs.builtin import BUILTIN_TASKS, open_builtin
+from demar_envs.builtin import BUILTIN_TASKS, MASKED_TASKS, open_builtin
 from demar_envs.builtin_translator import BuiltinTranslator
 from demar_envs.described import AgentDescription
+from demar_envs.parallel_view import make_env
 from demar_envs.registry import find_factory
 from demar_envs.zoo.instances import Instances
 from demar_envs.zoo.translator import ZooTranslator
@@ -29,6 +30,8 @@ class Translator(Protocol):
 
 def open_translator(task: str, args: Mapping[str, Any], env: Any = None) -> Translator:
     """A PettingZoo task is opened for its spaces, unless `env` is an instance of it."""
+    if task in MASKED_TASKS:
+        return ZooTranslator(make_env(task, **args))
     if task in BUILTIN_TASKS:
         with closing(open_builtin(task, args)) as builtin:
             return BuiltinTranslator(builtin.spec)

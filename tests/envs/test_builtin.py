@@ -13,7 +13,7 @@ from demar_envs.builtin import BUILTIN_TASKS, open_builtin
 
 
 def open_short(task, steps):
-    return open_builtin(task, {"max_steps" if task.startswith("grid/") else "max_cycles": steps})
+    return open_builtin(task, {"max_cycles" if task.startswith("mpe/") else "max_steps": steps})
 
 
 def play(env, seeds, actions):
@@ -42,7 +42,12 @@ def test_the_time_limit_truncates_and_freezes(task):
     assert [Frame(*frame).truncated.tolist() for frame in frames] == [[False] * 2] * 4 + [[True] * 2] * 3
     assert not Frame(*frames[-1]).terminated.any()
     np.testing.assert_equal(frames[6], frames[4])
-    assert env.outcome(0) == ({"success": 0} if task.startswith("grid/") else {})
+    outcomes = {
+        "mpe": {},
+        "grid": {"success": 0},
+        "battle": {"success": 0, "dead_allies": 0, "dead_enemies": 0},
+    }
+    assert env.outcome(0) == outcomes[task.partition("/")[0]]
     for array, blank in zip(frames[-1], astuple(Frame.blank(env.spec, 2)), strict=True):
         assert (array.shape, array.dtype) == (blank.shape, blank.dtype)
 
@@ -63,6 +68,12 @@ def test_a_misspelt_task_gets_a_suggestion():
         ("mpe/simple_adversary", {"wiring": "release"}, "Did you mean 'released'"),
         ("mpe/simple_spread", {"N": 0}, "env.args.N=0"),
         ("mpe/simple_spread", {"local_ratio": 1.5}, "env.args.local_ratio=1.5"),
+        ("battle/3m", {"allies": "4m"}, "Unknown setting 'env.args.allies'"),
+        ("battle/3m", {"sparse": "maybe"}, "env.args.sparse='maybe'"),
+        ("battle/custom", {"allies": "3x"}, r"env.args.allies='3x'.* z \(zealot\)"),
+        ("battle/custom", {"allies": 3}, "env.args.allies=3: should be counts and letters"),
+        ("battle/custom", {"enemies": "0m"}, "env.args.enemies='0m'"),
+        ("battle/custom", {"enemies": "60m5z"}, "at most 64 units"),
     ],
 )
 def test_bad_arguments_are_named(task, args, message):

@@ -32,7 +32,7 @@ def test_every_task_shows_its_team_moving(task):
     env.reset(seed=0)
     before = env.render()
     for _ in range(2):
-        env.step(dict.fromkeys(env.agents, 1))
+        env.step(dict.fromkeys(env.agents, 2))
     assert before.dtype == np.uint8 and before.shape == env.render().shape == (len(before), len(before), 3)
     assert holds(before, TEAM) and ((before == TEAM) != (env.render() == TEAM)).any()
 
