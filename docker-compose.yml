@@ -108,6 +108,7 @@ services:
       - --threads=${DEMAR_LEARNER_THREADS:-1}
     environment: *environment
     volumes:
+      - *folder
       - cluster-secrets:/secrets/cluster:ro
       - cache:/cache
     healthcheck:

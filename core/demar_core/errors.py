@@ -20,6 +20,10 @@ class TaskError(DemarError):
     """An environment that cannot be opened or breaks its contract."""
 
 
+class PartError(DemarError):
+    """A user's part that cannot be loaded or breaks its contract."""
+
+
 class RunFolderError(DemarError):
     """A run folder that cannot be used."""
 

@@ -12,12 +12,8 @@ from typing import Any
 from pydantic import AfterValidator
 from pydantic_core import PydanticCustomError
 
-from demar_core.errors import DemarError, unknown_name
+from demar_core.errors import PartError, unknown_name
 from demar_core.user_code import failing_as, find_file, import_failure, public_callables, run_file
-
-
-class PartError(DemarError):
-    """A user's part that cannot be loaded or breaks its contract."""
 
 
 def names_a_part(text: str) -> bool:

@@ -7,6 +7,7 @@ from demar_core.errors import (
     ClusterError,
     DemarError,
     DivergedError,
+    PartError,
     RunFolderError,
     SettingsError,
     TaskError,
@@ -14,34 +15,51 @@ from demar_core.errors import (
 
 if TYPE_CHECKING:
     from demar.evaluation import Evaluation, evaluate
+    from demar.exporting import export
     from demar.policy import Policy, load_policy
+    from demar.rendering import Rendering, render
+    from demar.report.comparison import Comparison, compare
+    from demar.sweeps.sweeping import sweep
     from demar.training import Result, train
     from demar_envs.parallel_view import make_env
 
 # Imported on first use, so that the command line answers before PyTorch has loaded.
 _HOMES = {
+    "Comparison": "demar.report.comparison",
     "Evaluation": "demar.evaluation",
     "Policy": "demar.policy",
+    "Rendering": "demar.rendering",
     "Result": "demar.training",
+    "compare": "demar.report.comparison",
     "evaluate": "demar.evaluation",
+    "export": "demar.exporting",
     "load_policy": "demar.policy",
     "make_env": "demar_envs.parallel_view",
+    "render": "demar.rendering",
+    "sweep": "demar.sweeps.sweeping",
     "train": "demar.training",
 }
 
 __all__ = [
     "ClusterError",
+    "Comparison",
     "DemarError",
     "DivergedError",
     "Evaluation",
+    "PartError",
     "Policy",
+    "Rendering",
     "Result",
     "RunFolderError",
     "SettingsError",
     "TaskError",
+    "compare",
     "evaluate",
+    "export",
     "load_policy",
     "make_env",
+    "render",
+    "sweep",
     "train",
 ]
 

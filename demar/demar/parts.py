@@ -1,6 +1,6 @@
 """The types that your own agent network, mixer, target rule, loss term or bonus works with."""
 
-from demar_core.parts import PartError
+from demar_core.errors import PartError
 from demar_learner.part_inputs import Choice, Mix, Outlook, Situation, Steps, Update
 from demar_networks.agents import greedy
 from demar_networks.building import Sizes

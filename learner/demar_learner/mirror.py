@@ -76,6 +76,10 @@ class Mirror:
             self.count += 1
         return np.array(firsts)
 
+    def largest_reward(self) -> float:
+        """In size, among the stored steps."""
+        return float(self.columns["rewards"][: self._end].abs().max()) if self.columns else 0.0
+
     def _append(self, columns: dict[str, Array]) -> int:
         first, self._end = self._end, self._end + len(columns["rewards"])
         for name, values in columns.items():

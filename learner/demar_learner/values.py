@@ -7,8 +7,7 @@ import torch
 from torch import Tensor
 
 from demar_core.arrays import Array, State
-from demar_core.errors import DivergedError, RunFolderError
-from demar_core.parts import PartError
+from demar_core.errors import DivergedError, PartError, RunFolderError
 from demar_core.settings import Settings
 from demar_core.task import TaskSpec
 from demar_core.user_code import failing_as

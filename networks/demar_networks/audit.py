@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.overrides import TorchFunctionMode
 
-from demar_core.parts import PartError
+from demar_core.errors import PartError
 from demar_core.user_code import place_of
 from demar_networks.building import seeded
 

@@ -11,8 +11,8 @@ from typing import Any
 import torch
 from torch import nn
 
-from demar_core.errors import unknown_name
-from demar_core.parts import PartError, PartSetting
+from demar_core.errors import PartError, unknown_name
+from demar_core.parts import PartSetting
 from demar_core.settings import Settings
 from demar_core.task import TaskSpec
 from demar_core.user_code import failing_as

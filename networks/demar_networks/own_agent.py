@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from demar_core.arrays import Array
-from demar_core.parts import PartError
+from demar_core.errors import PartError
 from demar_core.settings import Settings
 from demar_core.task import TaskSpec
 from demar_networks.audit import Outputs

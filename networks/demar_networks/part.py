@@ -8,8 +8,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from demar_core.errors import DivergedError
-from demar_core.parts import PartError, PartSetting
+from demar_core.errors import DivergedError, PartError
+from demar_core.parts import PartSetting
 from demar_core.user_code import describe_failure
 from demar_networks.audit import Outputs, audited, first_nan
 from demar_networks.building import Sizes, builder

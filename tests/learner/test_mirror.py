@@ -58,3 +58,11 @@ def test_the_rows_of_evicted_episodes_are_used_again():
     for episode in random_episodes(REAL, 300, np.random.default_rng(0)):
         mirror.add([(episode_columns(episode), [0])])
     assert len(mirror.columns["obs"]) < 120
+
+
+def test_the_largest_reward_outlasts_a_restore():
+    saved, restored = (Mirror([2], 10, CPU) for _ in range(2))
+    assert saved.largest_reward() == 0
+    saved.add([({"rewards": np.float32(rewards)}, [0]) for rewards in ([1, -7, 0], [3, 0])])
+    restored.restore(*saved.snapshot())
+    assert restored.largest_reward() == 7

@@ -11,7 +11,7 @@ from demar.cluster.membership import Membership, log, membership
 from demar.stopping import StopSignals
 from demar_coordinator.client import Epoch, News, settings_of, spec_of
 from demar_core.episode import Episode
-from demar_core.errors import DivergedError
+from demar_core.errors import DivergedError, PartError
 from demar_core.settings import Settings
 from demar_core.waiting import Wait
 from demar_proto.link import Refused
@@ -51,10 +51,13 @@ def _train_from_checkpoint(member: Membership, series: LearnerSeries, threads: i
             epoch = Epoch(member.coordinator)
             if epoch.start.has_checkpoint:
                 learner.restore(*epoch.checkpoint())
+                series.note_reward(
+                    learner.mirror.largest_reward(), settings.learner.gamma, spec_of(run).episode_steps
+                )
             log.info("Training from episode %s.", f"{learner.cursor:,}")
             try:
                 _Follower(learner, epoch, replay, settings, series).follow(member.signals)
-            except DivergedError as error:
+            except (DivergedError, PartError) as error:
                 epoch.abort(error)
                 raise
     except Refused as refusal:

@@ -39,9 +39,12 @@ class LearnerSeries:
         self._episodes.inc(len(episodes))
         self._steps.inc(sum(episode.steps for episode in episodes))
         self._staleness.set(max(0, updates - fmean(delivery.updates)))  # a restart takes `updates` back
-        horizon = 1 / (1 - gamma) if gamma < 1 else max(episode.steps for episode in episodes)
         largest_reward = max(float(abs(episode.rewards).max()) for episode in episodes)
-        self._largest_value = max(self._largest_value, largest_reward * horizon)
+        self.note_reward(largest_reward, gamma, max(episode.steps for episode in episodes))
+
+    def note_reward(self, size: float, gamma: float, episode_steps: int) -> None:
+        horizon = 1 / (1 - gamma) if gamma < 1 else episode_steps
+        self._largest_value = max(self._largest_value, size * horizon)
 
     def trained(self, before: Diagnostics, after: Diagnostics) -> None:
         if updates := after.updates - before.updates:

@@ -10,12 +10,12 @@ import numpy as np
 
 from demar.report.runs import PROBLEMS, Run
 from demar.report.scores import Overall, TaskScores
+from demar.spreadsheets import as_text
 from demar_core.arrays import Array
 
 Row = dict[str, Any]
 
 ALL_TASKS = "all tasks"
-_FORMULA_STARTS = ("=", "+", "-", "@")
 _ESTIMATE = ("value", "low", "high")
 _SCORE = ("task", "label", "metric", "statistic", "step", *_ESTIMATE, "scored", "runs", *PROBLEMS)
 
@@ -40,7 +40,7 @@ def score_rows(tasks: list[TaskScores], overall: Overall | None, metric: str, st
 
 def csv_files(tasks: list[TaskScores], scores: list[Row]) -> dict[str, bytes]:
     tables = {
-        "scores.csv": chain([_texts(_SCORE)], (_texts(row.values()) for row in scores)),
+        "scores.csv": chain([as_text(_SCORE)], (as_text(row.values()) for row in scores)),
         "runs.csv": _runs(tasks),
         "curves.csv": _curves(tasks),
         "evaluations.csv": _evaluations(tasks),
@@ -54,11 +54,11 @@ def csv_files(tasks: list[TaskScores], scores: list[Row]) -> dict[str, bytes]:
 
 def _runs(tasks: list[TaskScores]) -> Iterator[Sequence[Any]]:
     names = list(dict.fromkeys(name for scores in tasks for name in scores.metrics))
-    yield _texts(["task", "label", "seed", "folder", "status", "last_step", "error", *names])
+    yield as_text(["task", "label", "seed", "folder", "status", "last_step", "error", *names])
     for scores, label, run in _each_run(tasks):
         own = {name: measured.outcomes[label].scores.get(run) for name, measured in scores.metrics.items()}
         facts = (run.seed, str(run.path), run.status, run.last_step, run.failure and run.failure.message)
-        yield _texts([scores.task.name, label, *facts, *map(own.get, names)])
+        yield as_text([scores.task.name, label, *facts, *map(own.get, names)])
 
 
 def _curves(tasks: list[TaskScores]) -> Iterator[Sequence[Any]]:
@@ -74,7 +74,7 @@ def _curves(tasks: list[TaskScores]) -> Iterator[Sequence[Any]]:
 def _evaluations(tasks: list[TaskScores]) -> Iterator[Sequence[Any]]:
     recorded = {run: _recorded(run) for _, _, run in _each_run(tasks)}
     names = list(dict.fromkeys(chain.from_iterable(recorded.values())))
-    yield _texts(["task", "label", "seed", "step", *names])
+    yield as_text(["task", "label", "seed", "step", *names])
     for scores, label, run in _each_run(tasks):
         columns = [_numbers(recorded[run][name]) if name in recorded[run] else repeat(None) for name in names]
         yield from _rows([scores.task.name, label, run.seed], [run.steps.tolist(), *columns])
@@ -93,16 +93,8 @@ def _each_run(tasks: list[TaskScores]) -> Iterator[tuple[TaskScores, str, Run]]:
 
 
 def _rows(same: list[Any], columns: Sequence[Iterable[Any]]) -> Iterator[Sequence[Any]]:
-    return zip(*map(repeat, _texts(same)), *columns, strict=False)
+    return zip(*map(repeat, as_text(same)), *columns, strict=False)
 
 
 def _numbers(values: Array) -> list[float | None]:
     return np.where(np.isnan(values), None, values).tolist()  # type: ignore[call-overload]
-
-
-def _texts(cells: Iterable[Any]) -> list[Any]:
-    """An apostrophe keeps a spreadsheet from running text as a formula."""
-    return [
-        f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(_FORMULA_STARTS) else cell
-        for cell in cells
-    ]
