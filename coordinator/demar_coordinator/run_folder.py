@@ -141,9 +141,12 @@ class RunFolder:
         with suppress(OSError):  # the failure may be a full disk
             write_atomically(self._failure, json.dumps(failure.model_dump(), indent=2).encode())
 
+    def clear_failure(self) -> None:
+        self._failure.unlink(missing_ok=True)
+
     def describe(self, settings: Settings) -> None:
         """Note what the run now trains with."""
-        self._failure.unlink(missing_ok=True)
+        self.clear_failure()
         versions = {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES}
         write_atomically(self.versions, json.dumps(versions, indent=2).encode())
         write_atomically(self.config, dump_yaml(settings.model_dump(mode="json")).encode())

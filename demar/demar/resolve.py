@@ -20,7 +20,7 @@ _GROUPS |= {"env.args", *(f"learner.{name}_args" for name in PARTS)}
 
 def resolve(task: str, config: Path | None, explicit: Mapping[str, Any]) -> Settings:
     """The file and `explicit` may each use nested or dotted keys."""
-    from_file, given = _flat(read_settings_file(config)) if config else {}, _flat(explicit)
+    from_file, given = flat_settings(read_settings_file(config)) if config else {}, flat_settings(explicit)
     if given.get("task", task) != task or from_file.get("task", task) != task:
         raise SettingsError(f"The settings are for the task {(from_file | given)['task']}, not {task}.")
     given = from_file | given
@@ -49,13 +49,13 @@ def default_folder(settings: Settings) -> Path:
     return Path("runs") / f"{name}-{settings.method}-seed{settings.seed}-{digest}"
 
 
-def _flat(values: Mapping[Any, Any], prefix: str = "") -> dict[str, Any]:
+def flat_settings(values: Mapping[Any, Any], prefix: str = "") -> dict[str, Any]:
     """Dotted keys, down to each setting or argument. An empty group says nothing."""
     flat: dict[str, Any] = {}
     for name, value in values.items():
         key = f"{prefix}{name}"
         is_group = key in _GROUPS and isinstance(value, Mapping | None)
-        entries = _flat(value or {}, f"{key}.") if is_group else {key: value}
+        entries = flat_settings(value or {}, f"{key}.") if is_group else {key: value}
         if repeated := flat.keys() & entries.keys():
             raise SettingsError(f"{min(repeated)} is given twice.")
         flat |= entries

@@ -29,7 +29,7 @@ def replay_rows(spec: TaskSpec, settings: Settings) -> int:
     return (settings.population.size * replay.capacity + replay.successes) * episode_rows(spec, settings)
 
 
-def _host_memory() -> int:
+def host_memory() -> int:
     """The machine's memory, or its container's limit."""
     limit = _CONTAINER_LIMIT.read_text().strip() if _CONTAINER_LIMIT.exists() else "max"
     return int(min(psutil.virtual_memory().total, math.inf if limit == "max" else int(limit)))
@@ -57,7 +57,7 @@ def check_memory(spec: TaskSpec, settings: Settings, device: torch.device) -> No
         "a batch (lower learner.batch_size)": members * sampled * (row_bytes + 2 * _FLOAT * activations),
         "episodes in play (lower actor.envs)": 3 * settings.actor.envs * rows * row_bytes,
     }
-    memory = torch.cuda.mem_get_info(device)[1] if device.type == "cuda" else _host_memory()
+    memory = torch.cuda.mem_get_info(device)[1] if device.type == "cuda" else host_memory()
     if sum(needs.values()) > memory:
         largest = max(needs, key=needs.__getitem__)
         raise SettingsError(

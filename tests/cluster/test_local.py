@@ -20,8 +20,9 @@ PASSWORD, TOKEN = "hunter2-for-redis", "hunter2-for-services"
 
 
 @pytest.fixture
-def temp(monkeypatch):
+def temp(monkeypatch, tmp_path_factory):
     """The temporary folder of every launcher. No file there, and no process that uses it, may remain."""
+    tmp_path_factory.getbasetemp()  # or pytest would put its own folders in this one
     with short_folder() as folder:
         monkeypatch.setenv("TMPDIR", str(folder))
         monkeypatch.setattr(tempfile, "tempdir", str(folder))

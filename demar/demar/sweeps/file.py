@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from demar.resolve import _flat
+from demar.resolve import flat_settings
 from demar_core.errors import DemarError, SettingsError, unknown_name
 from demar_core.parsing import parse
 from demar_core.settings import Settings
@@ -141,7 +141,7 @@ def _seeds(value: Any) -> list[int] | None:
 def _layer(value: Any, homes: dict[str, str]) -> Layer:
     if not isinstance(value, Mapping | None):
         raise SettingsError(f"Expected settings as `key: value` lines, but got {value!r}.")
-    layer = _flat(value or {})
+    layer = flat_settings(value or {})
     _check_free(layer, homes)
     return layer
 

@@ -18,7 +18,7 @@ from demar_core.settings import Settings
 from demar_core.task import Frame, TaskSpec
 from demar_envs.builtin import BUILTIN_TASKS
 from demar_learner.devices import open_device
-from demar_learner.footprint import _host_memory, check_memory, replay_rows
+from demar_learner.footprint import check_memory, host_memory, replay_rows
 from demar_learner.mirror import HEADROOM
 from demar_networks.kernels import kernels_for
 
@@ -40,7 +40,7 @@ def prepare(entries: list[Entry]) -> Machine:
                 check_memory(spec, settings, device)
                 needs[home] += _replay_bytes(spec, settings)
     kernels_for(torch.device("cpu"))
-    memory = min(psutil.virtual_memory().available, _host_memory())
+    memory = min(psutil.virtual_memory().available, host_memory())
     return Machine(_cores(), torch.cuda.device_count(), memory, needs)
 
 

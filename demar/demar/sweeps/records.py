@@ -119,10 +119,11 @@ def describe(entry: Entry) -> None:
 
 def make_ready(entry: Entry) -> None:
     """Refuse a damaged checkpoint while the folder is still unchanged, then clear the way for a start."""
-    if (checkpoint := RunFolder(entry.path).checkpoint).exists():
-        checkpoint.verify()
+    folder = RunFolder(entry.path)
+    if folder.checkpoint.exists():
+        folder.checkpoint.verify()
     describe(entry)
-    (entry.path / "failure.json").unlink(missing_ok=True)
+    folder.clear_failure()
 
 
 def record_failure(folder: RunFolder, settings: Settings, error: DemarError) -> None:
