@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup servers train test check-deploy benchmark proto
+.PHONY: setup servers train test check-deploy check-gpu benchmark proto
 
 setup: .venv/.installed
 
@@ -33,6 +33,11 @@ check-deploy:
 	kustomize build deploy/kubernetes/base --output dist/base.yaml
 	kustomize build deploy/kubernetes/gpu --output dist/gpu.yaml
 	kubernetes-validate --strict --quiet dist/base.yaml dist/gpu.yaml deploy/kubernetes/reader.yaml
+
+# Needs a GPU and a CUDA build of PyTorch.
+check-gpu: setup
+	$(BIN)/python benchmarks/update.py --device cuda
+	$(BIN)/pytest tests/networks tests/learner
 
 benchmark: setup
 	$(BIN)/python benchmarks/update.py

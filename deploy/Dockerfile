@@ -7,15 +7,17 @@ COPY . /source
 RUN pip wheel --no-cache-dir --no-deps --wheel-dir /wheel /source
 
 FROM base
-# numba's parallel kernels run on OpenMP. Debian drops old versions, so a pin would break the build.
+ARG TORCH_BUILD=cpu
+# numba's parallel kernels run on OpenMP, and on a GPU Triton compiles its launchers from C.
+# Debian drops old versions, so a pin would break the build.
 # hadolint ignore=DL3008
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends libgomp1 \
+    && if [ "${TORCH_BUILD}" != cpu ]; then apt-get install --yes --no-install-recommends gcc libc6-dev; fi \
     && rm -rf /var/lib/apt/lists/*
 
 # torch has a layer of its own, which a change to the source leaves alone.
 # PyTorch's index has few versions of torch's dependencies, so those come from PyPI.
-ARG TORCH_BUILD=cpu
 WORKDIR /opt/demar
 COPY constraints.txt ./
 RUN pip install --no-cache-dir --constraint constraints.txt --no-deps \
@@ -34,7 +36,7 @@ RUN groupadd --gid 10001 demar \
     && install -d -m 1777 /cache
 
 # HOME and USER also suit a user ID that the image does not know. matplotlib writes under HOME.
-ENV HOME=/tmp USER=demar NUMBA_CACHE_DIR=/cache/numba PYTHONUNBUFFERED=1
+ENV HOME=/tmp USER=demar NUMBA_CACHE_DIR=/cache/numba TRITON_CACHE_DIR=/cache/triton PYTHONUNBUFFERED=1
 USER 10001:10001
 WORKDIR /work
 CMD ["demar", "--help"]

@@ -13,6 +13,8 @@ from demar_networks.kernels import kernels_for
 from demar_networks.parameters import split
 
 CPU = torch.device("cpu")
+TRITON_DEVICE = torch.device("cuda", 0) if torch.cuda.is_available() else CPU
+"""Without a GPU, Triton's interpreter runs the kernels."""
 REAL = TaskSpec(agents=3, actions=4, observation=Features(5), state=Features(6), episode_steps=8)
 _CELLS = Features(4, (3, 3, 3, 3))
 GRID = TaskSpec(2, 3, _CELLS, _CELLS, episode_steps=8, shared_view=True, discrete_states=True, board=3)
@@ -33,11 +35,11 @@ def make_settings(members=1, *, learner=None, population=None, replay=None, **ot
     )
 
 
-def make_values(spec, settings, kernels=None):
+def make_values(spec, settings, kernels=None, device=CPU):
     """With target networks that differ from the online ones, as they do between copies."""
     rng = np.random.default_rng(0)
-    values = Values(spec, settings, kernels or kernels_for(CPU), CPU, rng)
-    values.target.mul_(torch.from_numpy(rng.uniform(-2, 2, values.target.shape)))
+    values = Values(spec, settings, kernels or kernels_for(CPU), device, rng)
+    values.target.mul_(torch.from_numpy(rng.uniform(-2, 2, values.target.shape)).to(device))
     return values
 
 
@@ -82,8 +84,8 @@ def whole(episodes):
     return [(episode, range(episode.steps)) for episode in episodes]
 
 
-def make_batch(*stretches_by_member):
-    mirror = Mirror([1], 0, CPU)
+def make_batch(*stretches_by_member, device=CPU):
+    mirror = Mirror([1], 0, device)
     episodes = [episode for stretches in stretches_by_member for episode, _ in stretches]
     stored = iter(mirror.add([(episode_columns(episode), [0]) for episode in episodes]))
     firsts, lengths = np.zeros((2, len(stretches_by_member), max(map(len, stretches_by_member))), np.int64)

@@ -4,6 +4,8 @@ import torch
 from torch.overrides import TorchFunctionMode
 from torch.utils._pytree import tree_leaves
 
+from demar_learner import launching
+
 GPU = torch.device("cuda", 0)
 
 
@@ -22,9 +24,30 @@ def _placed(result, on_gpu):
     return result
 
 
+_WAITING = {"cpu", "item", "tolist", "nonzero", "__bool__", "__int__", "__float__", "__index__"}
+
+
 class PretendGpu(TorchFunctionMode):
+    """Too old for Triton. Its graphs run their work again, and refuse what a real one cannot record."""
+
+    def __init__(self, monkeypatch):
+        self.replays, self._replaying = 0, False
+        monkeypatch.setattr(torch.cuda, "get_device_capability", lambda device: (7, 5))
+        monkeypatch.setattr(torch.cuda, "set_device", lambda device: None)
+        monkeypatch.setattr(launching, "Recorder", lambda: self)
+
+    def record(self, work):
+        def replay():
+            self.replays, self._replaying = self.replays + 1, True
+            work()
+            self._replaying = False
+
+        return replay
+
     def __torch_function__(self, function, types, args=(), kwargs=None):
         kwargs, name = dict(kwargs or {}), function.__name__
+        if self._replaying and (name in ("tensor", "as_tensor") or (name in _WAITING and _on_gpu(args[0]))):
+            raise RuntimeError(f"{name} moves data between the devices, which a graph cannot.")
         if function == torch.Tensor.device.__get__ and _on_gpu(args[0]):
             return GPU
         if name in ("numpy", "__array__") and _on_gpu(args[0]):

@@ -1,5 +1,6 @@
 """Each member's sequences, packed end to end so that no work is spent on padding them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,6 +8,7 @@ import torch
 from torch import Tensor
 
 from demar_core.arrays import Array
+from demar_learner.launching import Given, on_device
 from demar_networks.kernels import Sequences
 
 BLANK_ROW = 0
@@ -24,7 +26,7 @@ class Batch:
     is_step: Tensor
     """[M, R] bool. The row after a step is its successor."""
     sequences: Sequences
-    rows: Array
+    rows: Tensor
     """[M, R] where each row lies in the mirror."""
 
     def __getitem__(self, column: str) -> Tensor:
@@ -43,6 +45,11 @@ def step_mean(values: Tensor, is_step: Tensor) -> Tensor:
 
 def pack(columns: dict[str, Tensor], firsts: Array, steps: Array) -> Batch:
     """Gather the sequences that start at rows `firsts` [M, B] and have `steps` [M, B], 0 if absent."""
+    return gather(columns, **on_device(arrange(firsts, steps), columns["actions"].device))
+
+
+def arrange(firsts: Array, steps: Array, round_up: Callable[[int], int] = int) -> Given:
+    """The host's half of `pack`: what `gather` takes."""
     members = np.arange(len(steps))[:, None]
     order = np.argsort(-steps, axis=1, kind="stable")
     firsts, steps = firsts[members, order], steps[members, order]
@@ -50,23 +57,26 @@ def pack(columns: dict[str, Tensor], firsts: Array, steps: Array) -> Batch:
     ends = lengths.cumsum(1)
     starts = ends - lengths
 
-    position = np.arange(ends[:, -1].max())
+    position = np.arange(round_up(int(ends[:, -1].max())))
     is_step = position < ends[:, -1:]
     rows = np.zeros(is_step.shape, np.int64)
     rows[is_step] = np.repeat((firsts - starts).ravel(), lengths.ravel())
     rows = np.where(is_step, rows + position, BLANK_ROW)
     is_step[members, ends - 1] = False
+    longest = round_up(int(lengths.max()))
+    return {"rows": rows, "is_step": is_step, "starts": starts, "lengths": lengths, "longest": longest}
 
-    device = columns["actions"].device
-    index = torch.as_tensor(rows, device=device).view(-1)
 
-    def gather(column: Tensor, at: Tensor) -> Tensor:
-        return column.index_select(0, at).view(*rows.shape, *column.shape[1:])
+def gather(
+    columns: dict[str, Tensor], rows: Tensor, is_step: Tensor, starts: Tensor, lengths: Tensor, longest: int
+) -> Batch:
+    def take(column: Tensor, at: Tensor) -> Tensor:
+        return column.index_select(0, at.view(-1)).view(*rows.shape, *column.shape[1:])
 
     return Batch(
-        columns={name: gather(column, index) for name, column in columns.items()},
-        last_actions=gather(columns["actions"], (index - 1).clamp_(min=BLANK_ROW)),
-        is_step=torch.as_tensor(is_step, device=device),
-        sequences=Sequences(starts, lengths, lanes=columns["obs"].shape[1]),
+        columns={name: take(column, rows) for name, column in columns.items()},
+        last_actions=take(columns["actions"], (rows - 1).clamp_(min=BLANK_ROW)),
+        is_step=is_step,
+        sequences=Sequences(starts, lengths, columns["obs"].shape[1], longest),
         rows=rows,
     )

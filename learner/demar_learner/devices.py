@@ -1,6 +1,8 @@
 """The device that the learner trains on."""
 
+import os
 import re
+import shutil
 
 import torch
 
@@ -20,4 +22,6 @@ def open_device(name: str) -> torch.device:
     index, count = int(cuda[1] or 0), torch.cuda.device_count()
     if index >= count:
         raise SettingsError(f"device={name} does not exist: PyTorch sees {count} GPUs here, numbered from 0.")
+    if not (os.environ.get("CC") or shutil.which("gcc") or shutil.which("clang")):
+        raise SettingsError(f"device={name} needs a C compiler for Triton. Install gcc, or name one in CC.")
     return torch.device("cuda", index)

@@ -4,6 +4,7 @@ from contextlib import AbstractContextManager, nullcontext
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from demar_core.arrays import Array, Segments, State
 from demar_core.episode import Episode
@@ -12,23 +13,28 @@ from demar_core.messages import Diagnostics, Score, Weights
 from demar_core.seeding import Stream
 from demar_core.settings import Settings
 from demar_core.task import TaskSpec
-from demar_learner.batch import Batch, pack, step_mean
+from demar_learner.batch import arrange, gather, pack, step_mean
 from demar_learner.exploration import Exploration
 from demar_learner.footprint import replay_rows
+from demar_learner.launching import Direct, Given, launcher
 from demar_learner.mirror import FIRST, STEPS, Mirror, episode_columns
 from demar_learner.normalizer import Normalizer
 from demar_learner.rehearsal import rehearse
 from demar_learner.sampling import draw_episodes, draw_windows
-from demar_learner.values import Values
+from demar_learner.values import Values, checked
 from demar_networks.building import seeded
 from demar_networks.kernels import kernels_for
 from demar_networks.parameters import split
+
+_SUMS = ("loss", "q_tot")
 
 
 class Learner:
     def __init__(self, spec: TaskSpec, settings: Settings, device: torch.device) -> None:
         self._settings, self._members = settings, settings.population.size
         self._rng = np.random.default_rng((settings.seed, Stream.LEARNER))
+        if device.type == "cuda":
+            torch.cuda.set_device(device)  # Triton and graphs use the current one
         kernels = kernels_for(device)
         if settings.learner.parts():
             rehearse(spec, settings, device)
@@ -43,7 +49,11 @@ class Learner:
         self.mirror = Mirror(capacities, replay_rows(spec, settings), device)
         self._task_weight = 0.0 if settings.env.reward_free else 1.0
         self._trainable_episodes = 0
-        self._sums = {"loss": 0.0, "q_tot": 0.0}
+        self._sums = torch.zeros(3, dtype=torch.float64, device=device)
+        """Of the figures of every update. They stay on the device, so that a tick need not wait for it."""
+        # A user's part may branch on values, which a graph cannot.
+        own = self.values.parts
+        self._launch = Direct(self._update, device) if own else launcher(self._update, device, self._storage)
 
     @property
     def cursor(self) -> int:
@@ -89,7 +99,7 @@ class Learner:
         if self.values.bonus:
             self.values.bonus.record(batch)
         is_step = batch.is_step.cpu().numpy()
-        episode_of_step = np.searchsorted(firsts, batch.rows[is_step], side="right") - 1
+        episode_of_step = np.searchsorted(firsts, batch.rows.cpu().numpy()[is_step], side="right") - 1
         return np.bincount(episode_of_step, self.exploration.bonus(batch).cpu().numpy()[is_step])
 
     def _warm(self) -> Array:
@@ -102,20 +112,42 @@ class Learner:
 
     def tick(self) -> None:
         """Update every member that has warmed up, each on its own batch."""
-        warm, scale = self._warm(), self._settings.learner.reward_scale
-        batch = self.sample(warm)
-        rewards = batch["rewards"] * (self._task_weight * self.normalizer.reward_factor * scale)
+        warm, unit = self._warm(), self._settings.learner.reward_scale * self.normalizer.reward_factor
+        scales = {
+            "reward_scale": np.array([self._task_weight * unit], np.float32),
+            "units": np.array([1, 1 / unit, 1]),
+        }
         with self._repeatable():
-            if self.exploration.gives_bonus:
-                # An uncentred bonus would pay for never ending an episode.
-                bonus = self.exploration.bonus(batch)
-                rewards.add_(bonus - step_mean(bonus, batch.is_step)[:, None], alpha=scale)
-            loss, q_tot = self.values.update(batch, rewards, warm)
-        self._sums["loss"] += float(loss.sum())
-        self._sums["q_tot"] += float(q_tot.sum()) / (scale * self.normalizer.reward_factor)
+            self._launch(self.sample(warm) | self.values.plan(warm) | scales)
 
-    def sample(self, members: Array) -> Batch:
-        """A batch for each of the `members` [M] that is set."""
+    def _update(
+        self,
+        rows: Tensor,
+        is_step: Tensor,
+        starts: Tensor,
+        lengths: Tensor,
+        longest: int,
+        reward_scale: Tensor,
+        units: Tensor,
+        **plan: Tensor,
+    ) -> None:
+        """The device's half of a tick."""
+        batch = gather(self.mirror.columns, rows, is_step, starts, lengths, longest)
+        rewards = batch["rewards"] * reward_scale
+        if self.exploration.gives_bonus:
+            # An uncentred bonus would pay for never ending an episode.
+            bonus = self.exploration.bonus(batch)
+            rewards.add_(
+                bonus - step_mean(bonus, is_step)[:, None], alpha=self._settings.learner.reward_scale
+            )
+        figures = self.values.update(batch, rewards, check=self._launch.waits, **plan)
+        self._sums.addcmul_(figures.sum(1), units)
+
+    def _storage(self) -> list[Tensor]:
+        return [*self.mirror.columns.values(), *self.exploration.storage()]
+
+    def sample(self, members: Array) -> Given:
+        """The arrangement of a batch for each of the `members` [M] that is set."""
         learner, share, pools = self._settings.learner, self._settings.replay.success_share, self.mirror.pools
         drawn = np.zeros((self._members, learner.batch_size, 3), np.int64)
         for member in np.flatnonzero(members):
@@ -125,10 +157,14 @@ class Learner:
         firsts, steps = drawn[..., FIRST], drawn[..., STEPS]
         if not self.values.agent.recurrent:
             firsts, steps = draw_windows(firsts, steps, learner.window, self._rng)
-        return pack(self.mirror.columns, firsts, steps)
+        return arrange(firsts, steps, self._launch.round_up)
+
+    def _checked_sums(self) -> dict[str, float]:
+        return dict(zip(_SUMS, checked(self._sums).tolist(), strict=False))
 
     def weights(self) -> Weights:
         """A copy of what actors need, which is always finite."""
+        self._checked_sums()
         if not self.values.weights.isfinite().all():
             raise DivergedError("The weights are not finite.")
         encoder = self.values.agent.encoder
@@ -139,7 +175,7 @@ class Learner:
         visits = self.exploration.visits
         return Diagnostics(
             updates=self.updates,
-            sums=dict(self._sums),
+            sums=self._checked_sums(),
             states_visited=visits.distinct if visits else None,
             heat=visits.heat.copy() if visits and visits.heat.size else None,
         )
@@ -153,7 +189,7 @@ class Learner:
             "mirror": mirror,
             "random": self._rng.bit_generator.state,
             "trainable_episodes": self._trainable_episodes,
-            "sums": dict(self._sums),
+            "sums": self._checked_sums(),
         }, segments
 
     def restore(self, state: State, segments: Segments) -> None:
@@ -162,4 +198,5 @@ class Learner:
         self.exploration.restore(state["exploration"])
         self.mirror.restore(state["mirror"], segments)
         self._rng.bit_generator.state = state["random"]
-        self._trainable_episodes, self._sums = state["trainable_episodes"], dict(state["sums"])
+        self._trainable_episodes = state["trainable_episodes"]
+        self._sums[:2] = torch.tensor([state["sums"][name] for name in _SUMS], dtype=torch.float64)

@@ -65,22 +65,25 @@ class Mirror:
 
     def add(self, episodes: list[tuple[dict[str, Array], list[int]]]) -> Array:
         """Store episodes, each given as its columns and its pools. Returns their first rows."""
-        incoming = sum(len(columns["rewards"]) for columns, _ in episodes)
-        if self.count and self._end + incoming > self._compact_at:
+        sizes = np.array([len(columns["rewards"]) for columns, _ in episodes], np.int64)
+        if self.count and self._end + sizes.sum() > self._compact_at:
             self._compact()
-        firsts = []
-        for columns, pools in episodes:
-            firsts.append(self._append(columns))
+        firsts = self._end + sizes.cumsum() - sizes
+        if episodes:  # one copy for each column, because each waits for a GPU
+            self._append(
+                {name: np.concatenate([each[name] for each, _ in episodes]) for name in episodes[0][0]}
+            )
+        for (_, pools), first, size in zip(episodes, firsts, sizes, strict=True):
             for pool in pools:
-                self.pools[pool].add(self.count, firsts[-1], len(columns["rewards"]) - 1)
+                self.pools[pool].add(self.count, first, size - 1)
             self.count += 1
-        return np.array(firsts)
+        return firsts
 
     def largest_reward(self) -> float:
         """In size, among the stored steps."""
         return float(self.columns["rewards"][: self._end].abs().max()) if self.columns else 0.0
 
-    def _append(self, columns: dict[str, Array]) -> int:
+    def _append(self, columns: dict[str, Array]) -> None:
         first, self._end = self._end, self._end + len(columns["rewards"])
         for name, values in columns.items():
             source = torch.from_numpy(values)
@@ -92,7 +95,6 @@ class Mirror:
                 self.columns[name] = kept.new_empty((int(HEADROOM * self._end), *source.shape[1:]))
                 self.columns[name][:first] = kept[:first]
             self.columns[name][first : self._end] = source
-        return first
 
     def _kept(self) -> Array:
         """The entries of all pools, once each, in the order of the log and so of the table."""

@@ -46,22 +46,25 @@ class Optimizer:
         torch._foreach_copy_(self._slopes, slopes)
         return self.gradient.norm(dim=1)
 
-    def step(self, norms: Array, active: Array) -> None:
-        """Step the `active` [M] members along their gradients, whose `norms` [M] are given. Uses them up."""
+    def count_step(self, active: Array) -> Array:
+        """Count a step of the `active` [M] members, and give its rates [5, M, 1] for `step`."""
         mean_decay, square_decay, epsilon = _ADAM if self._is_adam else _RMSPROP
         self.steps += active
         taken = np.maximum(self.steps, 1)
         root_correction = np.sqrt(1 - self._is_adam * square_decay**taken)
         per_member = [
-            np.minimum(1, self._max_norm / (norms + 1e-6)),
+            np.full(len(active), self._max_norm),
             active * (1 - mean_decay),
             active * (1 - square_decay),
             epsilon * root_correction,
             active * self._learning_rate * root_correction / (1 - mean_decay**taken),
         ]
-        factors = torch.as_tensor(np.array(per_member)[:, :, None]).to(self.weights)
-        clip, mean_rate, square_rate, floor, step_size = factors.unbind()
+        return np.array(per_member, np.float32)[:, :, None]
 
+    def step(self, norms: Tensor, rates: Tensor) -> None:
+        """Step along the gradients, whose `norms` [M] are given. Uses them up."""
+        max_norm, mean_rate, square_rate, floor, step_size = rates.unbind()
+        clip = (max_norm / (norms[:, None] + 1e-6)).clamp_(max=1)
         gradient = self.gradient.mul_(clip)
         self._mean.lerp_(gradient, mean_rate)
         self._square.lerp_(gradient.square_(), square_rate)

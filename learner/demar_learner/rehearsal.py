@@ -8,6 +8,7 @@ from demar_core.episode import Episode
 from demar_core.settings import Settings
 from demar_core.task import Features, TaskSpec
 from demar_learner.batch import pack
+from demar_learner.launching import on_device
 from demar_learner.mirror import Mirror, episode_columns
 from demar_learner.values import Values
 from demar_networks.kernels import kernels_for
@@ -28,7 +29,7 @@ def rehearse(spec: TaskSpec, settings: Settings, device: torch.device) -> None:
     if values.bonus:
         values.bonus.record(batch)
         values.bonus(batch)
-    values.update(batch, batch["rewards"], np.ones(1, np.bool_))
+    values.update(batch, batch["rewards"], **on_device(values.plan(np.ones(1, np.bool_)), device))
 
 
 def _episode(spec: TaskSpec, steps: int, rng: np.random.Generator) -> Episode:

@@ -13,6 +13,7 @@ from demar_core.task import TaskSpec
 from demar_core.user_code import failing_as
 from demar_learner.batch import Batch, step_mean
 from demar_learner.composition import compose
+from demar_learner.launching import Given
 from demar_learner.losses import demar_loss
 from demar_learner.optimizer import Optimizer
 from demar_learner.own_bonus import OwnBonus
@@ -22,6 +23,14 @@ from demar_learner.scenes import scenes
 from demar_learner.targets import lambda_returns, target_choice
 from demar_networks.kernels import Kernels
 from demar_networks.parameters import split
+
+
+def checked(figures: Tensor) -> Array:
+    """What `Values.update` gave, or sums of it, on the host."""
+    values = figures.cpu().numpy()
+    if not np.isfinite(values).all():
+        raise DivergedError("The loss or its gradient is not finite.")
+    return values
 
 
 class Values:
@@ -36,7 +45,7 @@ class Values:
         rng: np.random.Generator,
     ) -> None:
         self._settings = learner = settings.learner
-        self._rng, self._device, members = rng, device, settings.population.size
+        self._rng, members = rng, settings.population.size
         self.agent, self.state_encoder, self.mixer, self.parts, ensembles = compose(
             spec, settings, kernels, device
         )
@@ -59,7 +68,7 @@ class Values:
         self.bonus = OwnBonus(bonus, self._layers["bonus"], *self._encoders) if bonus else None
 
     def loss(
-        self, batch: Batch, rewards: Tensor, agent_subset: Array, mixer_subset: Array
+        self, batch: Batch, rewards: Tensor, agent_subset: Tensor, mixer_subset: Tensor
     ) -> tuple[Tensor, Tensor]:
         """Each member's loss and mean Q_tot, [M]. The subsets are [M, N_K] and [M, N_H]."""
         settings = self._settings
@@ -70,7 +79,7 @@ class Values:
 
         with torch.no_grad():
             agents, mixers = (
-                layout.layers(ensemble[self._members, torch.as_tensor(subset, device=self._device)])
+                layout.layers(ensemble[self._members, subset])
                 for (layout, _), ensemble, subset in zip(
                     self.ensembles, self._targets, (agent_subset, mixer_subset), strict=False
                 )
@@ -84,7 +93,7 @@ class Values:
             else:
                 choice = target_choice(q, q_target, batch["legal"], settings.double_q)
                 values = self.mixer(mixers, *choice, after)[0].amin(1)
-            longest = int(batch.sequences.lengths.max())
+            longest = batch.sequences.longest
             targets = lambda_returns(
                 rewards, values, batch["terminal"], batch.is_step, settings.gamma, settings.td_lambda, longest
             )
@@ -103,25 +112,40 @@ class Values:
             loss = loss + self.bonus.loss(batch, before, after)
         return loss, mean_q_tot
 
-    def update(self, batch: Batch, rewards: Tensor, active: Array) -> tuple[Array, Array]:
-        """One optimiser step for each `active` [M] member. Returns the losses and mean Q_tot, [M]."""
+    def plan(self, active: Array) -> Given:
+        """The host's half of one optimiser step for each `active` [M] member: what `update` takes."""
         settings, members = self._settings, len(active)
-        loss, q_tot = self.loss(
-            batch,
-            rewards,
-            draw_subsets(members, settings.agent_nets, settings.agent_subset, self._rng),
-            draw_subsets(members, settings.mixers, settings.mixer_subset, self._rng),
-        )
+        rates = self.optimizer.count_step(active)
+        is_due = active & (self.optimizer.steps % settings.target_period == 0)
+        return {
+            "agent_subset": draw_subsets(members, settings.agent_nets, settings.agent_subset, self._rng),
+            "mixer_subset": draw_subsets(members, settings.mixers, settings.mixer_subset, self._rng),
+            "rates": rates,
+            "target_rate": is_due.astype(np.float32)[:, None],
+        }
+
+    def update(
+        self,
+        batch: Batch,
+        rewards: Tensor,
+        *,
+        agent_subset: Tensor,
+        mixer_subset: Tensor,
+        rates: Tensor,
+        target_rate: Tensor,
+        check: bool = True,
+    ) -> Tensor:
+        """[3, M] losses, mean Q_tot and gradient norms. Without `check`, the caller must see to them."""
+        loss, q_tot = self.loss(batch, rewards, agent_subset, mixer_subset)
         own = " and ".join(str(part.setting) for part in self.parts.values())
         with failing_as(PartError, f"Differentiating {own}") if own else nullcontext():
             norms = self.optimizer.differentiate(loss.sum())
-        figures = torch.stack([loss.detach(), q_tot, norms]).cpu().numpy()
-        if not np.isfinite(figures).all():
-            raise DivergedError("The loss or its gradient is not finite.")
-        self.optimizer.step(figures[2], active)
-        for member in np.flatnonzero(active & (self.optimizer.steps % settings.target_period == 0)):
-            self.target[member] = self.weights[member]
-        return figures[0], figures[1]
+        figures = torch.stack([loss.detach(), q_tot, norms])
+        if check:
+            checked(figures)
+        self.optimizer.step(norms, rates)
+        self.target.lerp_(self.weights, target_rate)  # exact, since the rate is 0 or 1
+        return figures
 
     def _part_shapes(self) -> State:
         return {name: str(part.layout.shapes) for name, part in self.parts.items()}

@@ -58,7 +58,7 @@ class OwnAgentNetwork:
         `memory` may be given only for sequences of one step.
         """
         spec, copies = self._spec, self.layout.copies(layers)
-        if sequences.lengths.max() == 1:
+        if sequences.longest == 1:
             members = [
                 [
                     self.part.run(copy, self._step, rows, None if memory is None else memory[member, place])
@@ -67,7 +67,8 @@ class OwnAgentNetwork:
                 for member, rows in enumerate(inputs.dense.unbind())
             ]
         else:
-            members = list(map(self._unroll, copies, inputs.dense, sequences.starts, sequences.lengths))
+            starts, lengths = sequences.starts.cpu().numpy(), sequences.lengths.cpu().numpy()
+            members = list(map(self._unroll, copies, inputs.dense, starts, lengths))
         q, memory = (
             torch.stack([torch.stack([copy[i] for copy in member]) for member in members]) for i in (0, 1)
         )

@@ -32,8 +32,8 @@ class Teams:
         self._seats = (member_of_slot, seat_of_slot)
         self._slots = np.zeros((len(playing), seat_of_slot.max() + 1), np.int64)
         self._slots[self._seats] = np.arange(len(members))
-        starts = np.zeros_like(self._slots) + np.arange(self._slots.shape[1])
-        self._one_step = Sequences(starts, np.ones_like(starts), self._spec.views)
+        starts = torch.arange(self._slots.shape[1]).repeat(len(playing), 1)
+        self._one_step = Sequences(starts, torch.ones_like(starts), self._spec.views, longest=1)
         self._memory: torch.Tensor | None = None
         self._last_actions = np.full((len(members), self._spec.agents), -1)
 

@@ -1,6 +1,5 @@
 """One greedy step of one member's team as a stateless module that can be traced for any batch size."""
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -42,7 +41,8 @@ class TeamStep(nn.Module):
         if memory is not None:
             memory = memory.flatten(0, 1).transpose(0, 1)[None]
         # Every view of every team is a lane of one sequence, so that B stays a mere size.
-        step = Sequences(np.zeros((1, 1), np.int64), np.ones((1, 1), np.int64), observations.shape[0] * views)
+        start = torch.zeros((1, 1), dtype=torch.int64)
+        step = Sequences(start, start + 1, observations.shape[0] * views, longest=1)
         inputs = network.inputs(observations[None], last_actions[None])
         q, hidden = network(network.layout.layers(self.weights), inputs, step, memory)
         q = q[0].mean(0)

@@ -97,9 +97,11 @@ def test_training_rewards_hold_fresh_bonuses_centred_on_each_members_steps(rng, 
     for episode in episodes:
         learner.ingest([episode])
     seen, update = [], learner.values.update
-    monkeypatch.setattr(learner.values, "update", lambda *given: seen.append(given) or update(*given))
+    monkeypatch.setattr(
+        learner.values, "update", lambda *given, **plan: seen.append(given) or update(*given, **plan)
+    )
     learner.tick()
-    ((batch, rewards, _),) = seen
+    ((batch, rewards),) = seen
     # No two steps have the same reward, so it tells which step a row holds.
     bonus_of = {e.rewards[t]: 2 * state_bonus(episodes, 2, e, t) for e in episodes for t in range(e.steps)}
     for member, is_step in enumerate(batch.is_step):

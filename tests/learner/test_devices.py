@@ -3,34 +3,26 @@
 import os
 import subprocess
 import sys
+from contextlib import nullcontext
 from copy import deepcopy
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
 
-from demar_core.errors import SettingsError
+from demar_core.errors import DivergedError, SettingsError
 from demar_learner.devices import open_device
+from demar_learner.launching import Graphs
 from demar_learner.learner import Learner
-from learning import CPU, GRID, REAL, VDN, make_settings, random_episodes
+from learning import CPU, GRID, REAL, VDN, make_settings, random_episode, random_episodes
 from pretend_gpu import GPU, PretendGpu
 from toy_parts import EXAMPLE_PARTS
 
+needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 
-def train_and_resume(spec, settings, device):
-    rng, learner, bonuses = np.random.default_rng(0), Learner(spec, settings, device), []
-    for _ in range(3):
-        for _ in range(2):
-            bonuses += [score.bonus for score in learner.ingest(random_episodes(spec, 4, rng, members=2))]
-            learner.tick()
-        state, segments = learner.snapshot()
-        learner = Learner(spec, settings, device)
-        learner.restore(deepcopy(state), segments)
-    return [*bonuses, *learner.diagnostics().sums.values(), *learner.weights().scale]
-
-
-@pytest.mark.parametrize(
+methods = pytest.mark.parametrize(
     ("spec", "explore", "learner"),
     [
         (REAL, "population", {"agent_nets": 2, "td_lambda": 0.6}),
@@ -44,29 +36,95 @@ def train_and_resume(spec, settings, device):
         ),
     ],
 )
-def test_the_gpu_path_mixes_no_devices_and_agrees_with_the_cpu(spec, explore, learner):
+
+
+def train(spec, explore, learner, device, rounds=4, resume=True):
+    """What a learner reports along the way, and its last weights."""
     env = {"normalize_observations": True, "normalize_rewards": True}
     settings = make_settings(
         2, explore=explore, env=env, learner=learner | {"target_period": 2}, replay={"capacity": 3}
     )
-    with PretendGpu():
-        on_gpu = train_and_resume(spec, settings, GPU)
-    assert on_gpu == pytest.approx(train_and_resume(spec, settings, CPU), rel=1e-3)
+    rng, learner, bonuses = np.random.default_rng(0), Learner(spec, settings, device), []
+    for done in range(1, 1 + rounds):
+        bonuses += [score.bonus for score in learner.ingest(random_episodes(spec, 4, rng, members=2))]
+        for _ in range(3):
+            learner.tick()
+        if resume and done % 2 == 0:
+            state, segments = learner.snapshot()
+            learner = Learner(spec, settings, device)
+            learner.restore(deepcopy(state), segments)
+    weights = learner.weights()
+    return [*bonuses, *learner.diagnostics().sums.values(), *weights.scale], weights.agents
 
 
-def test_the_pretend_gpu_notices_mistakes():
-    with PretendGpu():
+@methods
+def test_the_gpu_path_mixes_no_devices_and_agrees_with_the_cpu(spec, explore, learner, monkeypatch):
+    with PretendGpu(monkeypatch) as pretend:
+        on_gpu, _ = train(spec, explore, learner, GPU)
+    assert on_gpu == pytest.approx(train(spec, explore, learner, CPU)[0], rel=1e-3)
+    assert pretend.replays or "target_rule" in learner
+
+
+@needs_gpu
+@methods
+def test_a_real_gpu_agrees_with_the_cpu_and_resumes_exactly(spec, explore, learner):
+    assert train(spec, explore, learner, GPU)[0] == pytest.approx(
+        train(spec, explore, learner, CPU)[0], rel=1e-3
+    )
+    resumed, unbroken = (train(spec, explore, learner, GPU, 30, resume)[1] for resume in (True, False))
+    np.testing.assert_array_equal(resumed, unbroken)
+
+
+@pytest.mark.parametrize("asked", ["weights", "diagnostics", "snapshot"])
+def test_nothing_leaves_a_gpu_after_a_loss_that_was_not_finite(asked, monkeypatch):
+    rng = np.random.default_rng(0)
+    with nullcontext() if torch.cuda.is_available() else PretendGpu(monkeypatch):
+        learner = Learner(REAL, make_settings(), GPU)
+        learner.ingest([replace(random_episode(REAL, 2, rng), rewards=np.float32([0, 1e30]))])
+        learner.tick()
+        with pytest.raises(DivergedError, match="loss or its gradient is not finite"):
+            getattr(learner, asked)()
+
+
+def test_graphs_are_recorded_for_each_size_and_again_when_their_storage_moves(monkeypatch):
+    calls, storage = [], [torch.zeros(2)]
+    with PretendGpu(monkeypatch) as pretend:
+        launch = Graphs(lambda values, times: calls.append(values * times), GPU, lambda: storage)
+        replays = []
+        for values, times, moves in [([1], 2, 0), ([2], 2, 0), ([3, 4], 2, 0), ([5], 3, 0), ([6], 2, 1)]:
+            storage += [torch.zeros(2)] * moves
+            launch({"values": np.array(values), "times": times})
+            replays.append(pretend.replays)
+    assert [call.tolist() for call in calls] == [[2], [4], [6, 8], [15], [12]]
+    assert replays == [0, 1, 1, 1, 1]
+    padded = [launch.round_up(size) for size in range(1, 4097)]
+    assert all(size <= to < 1.25 * size for size, to in enumerate(padded, 1)) and len(set(padded)) < 50
+
+
+def test_the_pretend_gpu_notices_mistakes(monkeypatch):
+    with PretendGpu(monkeypatch) as pretend:
         values = torch.ones(3, 2, device=GPU).max(1).values
         with pytest.raises(RuntimeError, match="both devices"):
             values + torch.ones(3)
         with pytest.raises(TypeError, match="as an array"):
             values.numpy()
+        with pytest.raises(RuntimeError, match="a graph cannot"):
+            pretend.record(lambda: float(values[0]))()
 
 
 @pytest.mark.parametrize("name", ["gpu", "cuda:x", "cuda:999"])
 def test_a_device_that_is_not_there_is_refused(name):
     with pytest.raises(SettingsError, match=name):
         open_device(name)
+
+
+def test_a_gpu_without_a_c_compiler_is_refused(monkeypatch, tmp_path):
+    monkeypatch.setattr(torch.version, "cuda", "13.0")
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.delenv("CC", raising=False)
+    with pytest.raises(SettingsError, match="C compiler"):
+        open_device("cuda")
 
 
 TRAIN_ON_ONE_THEN_TWO_THREADS = """

@@ -62,7 +62,7 @@ def test_a_batch_holds_the_members_own_episodes_and_a_share_of_anyones_successes
     learner = Learner(REAL, make_settings(2, learner={"batch_size": 8}, replay={"success_share": 0.25}), CPU)
 
     def lengths():
-        return (learner.sample(np.ones(2, bool)).sequences.lengths - 1).tolist()
+        return (learner.sample(np.ones(2, bool))["lengths"] - 1).tolist()
 
     learner.ingest([random_episode(REAL, 2, rng, member=0), random_episode(REAL, 3, rng, member=1)])
     assert lengths() == [[2] * 8, [3] * 8]

@@ -26,7 +26,7 @@ def test_each_member_is_clipped_and_stepped_as_by_torch_optim_and_only_when_acti
         slopes = torch.from_numpy(sizes * rng.standard_normal(weights.shape, np.float32))
         active, before = rng.random(4) < 0.6, weights.clone()
         norms = optimizer.differentiate((torch.cat([part.flatten(1) for part in layer], 1) * slopes).sum())
-        optimizer.step(norms.numpy(), active)
+        optimizer.step(norms, torch.from_numpy(optimizer.count_step(active)))
         steps += active
         for member in np.flatnonzero(active):
             rows[member].grad = slopes[member]

@@ -178,11 +178,11 @@ def test_a_bonus_is_centred_added_to_the_rewards_and_trained_by_its_own_loss(mon
     learner.ingest(random_episodes(REAL, 2, np.random.default_rng(0)))
     update, means = learner.values.update, []
 
-    def watched(batch, rewards, active):
+    def watched(batch, rewards, **plan):
         bonus = learner.values.bonus(batch)[batch.is_step]
         torch.testing.assert_close((rewards - batch["rewards"])[batch.is_step], bonus - bonus.mean())
         means.append(bonus.mean())
-        return update(batch, rewards, active)
+        return update(batch, rewards, **plan)
 
     monkeypatch.setattr(learner.values, "update", watched)
     for _ in range(20):

@@ -1,12 +1,23 @@
-"""The tuned update equals the plain one, in loss and in every gradient, with both sets of kernels."""
+"""The tuned update equals the plain one, in loss and in every gradient, with every set of kernels."""
 
 import numpy as np
 import pytest
 import torch
 
 from demar_core.task import Features, TaskSpec
-from demar_networks.kernels import cpu, portable
-from learning import QMIX, VDN, layers_of, make_batch, make_settings, make_values, random_episode, whole
+from demar_networks.kernels import cpu, gpu, portable
+from learning import (
+    CPU,
+    QMIX,
+    TRITON_DEVICE,
+    VDN,
+    layers_of,
+    make_batch,
+    make_settings,
+    make_values,
+    random_episode,
+    whole,
+)
 from plain_update import plain_loss, unpack
 
 
@@ -24,8 +35,9 @@ def plain_answers(spec, settings, values, stretches, subsets):
     return *figures, weights.grad
 
 
-def assert_equals_plain(spec, learner, stretches, rng):
-    settings, batch = make_settings(len(stretches), learner=learner), make_batch(*stretches)
+def assert_equals_plain(spec, learner, stretches, rng, interpret=False):
+    """Triton's interpreter is slow, so without a GPU its kernels run only if asked to `interpret`."""
+    settings = make_settings(len(stretches), learner=learner)
     learner = settings.learner
     subsets = [
         np.array([rng.permutation(ensemble)[:size] for _ in stretches])
@@ -35,14 +47,17 @@ def assert_equals_plain(spec, learner, stretches, rng):
         )
     ]
     loss, q_tot, gradient = plain_answers(spec, learner, make_values(spec, settings), stretches, subsets)
-    for kernels in (portable, cpu):
-        values = make_values(spec, settings, kernels)
+    contenders = [(portable, CPU), (cpu, CPU)]
+    if interpret or TRITON_DEVICE != CPU:
+        contenders.append((gpu, TRITON_DEVICE))
+    for kernels, device in contenders:
+        values, batch = make_values(spec, settings, kernels, device), make_batch(*stretches, device=device)
         our_loss, our_q_tot = values.loss(batch, batch["rewards"], *subsets)
         values.optimizer.differentiate(our_loss.sum())
-        np.testing.assert_allclose(our_loss.detach(), loss, rtol=5e-5, err_msg=kernels.__name__)
-        np.testing.assert_allclose(our_q_tot, q_tot, rtol=5e-5, atol=5e-6, err_msg=kernels.__name__)
+        np.testing.assert_allclose(our_loss.detach().cpu(), loss, rtol=5e-5, err_msg=kernels.__name__)
+        np.testing.assert_allclose(our_q_tot.cpu(), q_tot, rtol=5e-5, atol=5e-6, err_msg=kernels.__name__)
         for ours, plain in zip(
-            layers_of(values, values.optimizer.gradient), layers_of(values, gradient), strict=True
+            layers_of(values, values.optimizer.gradient.cpu()), layers_of(values, gradient), strict=True
         ):
             for name in plain:
                 for actual, wanted in zip(ours[name], plain[name], strict=True):
@@ -114,3 +129,18 @@ def test_batches_that_the_kernels_cut_into_pieces_and_blocks(features, learner, 
         for count in episodes
     ]
     assert_equals_plain(spec, learner, stretches, rng)
+
+
+@pytest.mark.parametrize(
+    ("features", "learner", "steps"),
+    [
+        (Features(3), {"hidden": 5, "agent_nets": 2, "mixers": 2, "mixer_subset": 1}, [[2, 1], [1]]),
+        (Features(2, (70, 3)), VDN | {"agent": "mlp", "hidden": 70, "dueling": True}, [[34, 31]]),
+        (Features(3), VDN | {"hidden": 130}, [[2, 1]]),
+    ],
+    ids=["ensembles", "several tiles and chunks", "a GRU too wide for registers"],
+)
+def test_triton_kernels(features, learner, steps):
+    rng, spec = np.random.default_rng(0), TaskSpec(2, 3, features, features, 34)
+    stretches = [whole(random_episode(spec, length, rng) for length in own) for own in steps]
+    assert_equals_plain(spec, learner, stretches, rng, interpret=True)

@@ -7,6 +7,7 @@ import pytest
 import torch
 
 from demar_learner.batch import BLANK_ROW
+from demar_learner.launching import on_device
 from demar_learner.learner import Learner
 from demar_learner.scenes import scenes
 from demar_learner.targets import lambda_returns
@@ -97,7 +98,8 @@ def test_subsets_are_drawn_without_replacement(batch):
     before = values.weights.clone()
     for _ in range(20):
         values.weights.copy_(before)
-        assert values.update(batch, batch["rewards"], np.ones(1, bool))[0] == pytest.approx(full.numpy())
+        plan = on_device(values.plan(np.ones(1, bool)), CPU)
+        assert values.update(batch, batch["rewards"], **plan)[0].numpy() == pytest.approx(full.numpy())
 
 
 @pytest.mark.parametrize("generated", [1.0, -1.0])
@@ -120,7 +122,7 @@ def test_padding_does_not_leak(rng, kernels):
     short, long = whole(random_episodes(REAL, 2, rng)), whole(random_episodes(REAL, 9, rng))
     wanted_loss, wanted = loss_and_gradient(values, make_batch(short, short))
     padded = make_batch(short, long)
-    is_padding = torch.from_numpy(padded.rows == BLANK_ROW)
+    is_padding = padded.rows == BLANK_ROW
     assert is_padding[0].sum() > 10
     padded["obs"][is_padding] = padded["state"][is_padding] = padded["rewards"][~padded.is_step] = 1e3
     loss, gradient = loss_and_gradient(values, padded)

@@ -30,6 +30,9 @@ class Statistic(Protocol):
     def bonus(self, batch: Batch) -> Tensor:
         """[M, R] the unweighted bonus of each step."""
 
+    def storage(self) -> list[Tensor]:
+        """The tensors that `bonus` reads and that may be replaced or resized."""
+
     def state(self) -> State: ...
 
     def restore(self, state: State) -> None: ...
@@ -96,6 +99,9 @@ class Exploration:
         """[M, R] the weighted bonus of each step, from the latest statistics and not yet centred."""
         first, *rest = (weight * term(batch) for weight, term in self._terms)
         return sum(rest, first).mul_(self._need)
+
+    def storage(self) -> list[Tensor]:
+        return [tensor for statistic in self._statistics.values() for tensor in statistic.storage()]
 
     def state(self) -> State:
         statistics = {name: statistic.state() for name, statistic in self._statistics.items()}

@@ -11,6 +11,7 @@ from demar_core.episode import Episode
 from demar_core.task import TaskSpec
 from demar_learner.batch import Batch
 from demar_learner.exploration.reservoir import Reservoir
+from demar_learner.launching import launcher
 from demar_learner.optimizer import Optimizer
 from demar_networks.inputs import Encoder
 from demar_networks.kernels import Kernels
@@ -47,6 +48,7 @@ class MixtureNetwork:
         weights = torch.tensor(layout.initial(1, 1, rng)[0], device=device)
         self._optimizer = Optimizer(weights, "adam", _LEARNING_RATE, _MAX_NORM)
         (self._layers,) = self._optimizer.trainable([(layout, 1)])
+        self._launch = launcher(self._learn, device, self._reservoir.storage)
         # Row j's one-hot inputs: the action of each agent before j, and "to choose now" for j itself.
         self._offsets = (actions + 1) * torch.arange(agents, device=device)
         self._is_earlier = self._offsets < self._offsets[:, None]
@@ -64,19 +66,24 @@ class MixtureNetwork:
 
     def record(self, episode: Episode, columns: dict[str, Array]) -> dict[str, Array]:
         """Add the episode to the sample of the whole run, and take one gradient step on that sample."""
-        sample = self._reservoir
-        sample.add(obs=episode.obs[:-1], legal=episode.legal[:-1], actions=episode.actions)
-        rows = torch.as_tensor(self._rng.integers(len(sample), size=_BATCH), device=self._offsets.device)
-        logs = self.log_probabilities(*(sample[name][rows] for name in ("obs", "legal", "actions")))
-        norms = self._optimizer.differentiate(-logs.mean())
-        self._optimizer.step(norms.cpu().numpy(), np.ones(1, np.bool_))
+        self._reservoir.add(obs=episode.obs[:-1], legal=episode.legal[:-1], actions=episode.actions)
+        rows = self._rng.integers(len(self._reservoir), size=_BATCH)
+        self._launch({"rows": rows, "rates": self._optimizer.count_step(np.ones(1, np.bool_))})
         return {}
+
+    def _learn(self, rows: Tensor, rates: Tensor) -> None:
+        sample = self._reservoir
+        logs = self.log_probabilities(*(sample.take(name, rows) for name in ("obs", "legal", "actions")))
+        self._optimizer.step(self._optimizer.differentiate(-logs.mean()), rates)
 
     @torch.no_grad()
     def bonus(self, batch: Batch) -> Tensor:
         """[M, R] -log pi_mix(a | o) per agent, so that one weight suits any team size."""
         logs = self.log_probabilities(*(batch[name].flatten(0, 1) for name in ("obs", "legal", "actions")))
         return -logs.clamp_(min=math.log(_LEAST_PROBABILITY)).mean(1).view(batch.is_step.shape)
+
+    def storage(self) -> list[Tensor]:
+        return []
 
     def state(self) -> State:
         return {"network": self._optimizer.state(), "sample": self._reservoir.state()}

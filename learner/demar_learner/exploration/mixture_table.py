@@ -30,6 +30,9 @@ class MixtureTable:
         choices = self._states.counts(batch["state_ids"])[..., CHOICES]
         return table_surprise(self._pairs.counts(batch["pair_ids"])[..., 0], choices, batch["legal"])
 
+    def storage(self) -> list[Tensor]:
+        return self._pairs.storage()
+
     def state(self) -> State:
         return self._pairs.state()
 

@@ -50,6 +50,9 @@ class Neighbours:
                 bonus[member] += neighbour_bonus(queries[member], torch.cat(others))
         return bonus
 
+    def storage(self) -> list[Tensor]:
+        return [sample["states"] for sample in self._samples if sample]
+
     def state(self) -> State:
         return {str(member): sample.state() for member, sample in enumerate(self._samples)}
 

@@ -21,6 +21,9 @@ class Reservoir:
     def __getitem__(self, name: str) -> Tensor:
         return self._columns[name][: len(self)]
 
+    def take(self, name: str, rows: Tensor) -> Tensor:
+        return self._columns[name].index_select(0, rows)
+
     def add(self, **columns: Array) -> None:
         numbers = self._seen + np.arange(len(next(iter(columns.values()))))
         self._seen += len(numbers)
@@ -31,6 +34,9 @@ class Reservoir:
             if name not in self._columns:
                 self._columns[name] = chosen.new_zeros((self._size, *chosen.shape[1:]))
             self._columns[name][list(winners)] = chosen
+
+    def storage(self) -> list[Tensor]:
+        return list(self._columns.values())
 
     def state(self) -> State:
         return {

@@ -41,6 +41,9 @@ class Tally:
         """[..., counters] float32."""
         return self._counts.index_select(0, ids.flatten()).view(*ids.shape, -1).float()
 
+    def storage(self) -> list[Tensor]:
+        return [self._counts]
+
     def state(self) -> State:
         digests = np.frombuffer(b"".join(self._ids), np.uint8).reshape(-1, 8)
         return {"digests": digests, "counts": self._counts[: len(self)].cpu().numpy()}

@@ -61,6 +61,9 @@ class Visits:
         """[M, R] 1 / sqrt(N(s')), whoever made the visits."""
         return self._next_counts(batch).sum(2).clamp_(min=1).rsqrt_()
 
+    def storage(self) -> list[Tensor]:
+        return self.tally.storage()
+
     def state(self) -> State:
         return {"tally": self.tally.state(), "totals": self._totals.cpu().numpy(), "heat": self.heat}
 

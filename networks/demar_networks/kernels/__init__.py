@@ -4,24 +4,28 @@ Sizes: M members, K networks per member, R packed rows, N agents, B sequences, V
 """
 
 from dataclasses import dataclass
-from typing import Protocol
+from importlib import import_module
+from typing import Protocol, cast
 
 import torch
 from torch import Tensor
 
-from demar_core.arrays import Array
 from demar_networks.parameters import Layer
+
+_AMPERE = (8, 0)
 
 
 @dataclass(frozen=True)
 class Sequences:
     """Where sequences lie among packed rows: lane v of step t is row `(start + t) * lanes + v`."""
 
-    starts: Array
+    starts: Tensor
     """[M, B] int64"""
-    lengths: Array
+    lengths: Tensor
     """[M, B] int64, longest first; 0 for a sequence that is absent."""
     lanes: int
+    longest: int
+    """At least the longest length. The host knows it without asking the device."""
 
 
 class Kernels(Protocol):
@@ -47,7 +51,8 @@ class Kernels(Protocol):
 
 
 def kernels_for(device: torch.device) -> Kernels:
-    """Fused numba kernels on a CPU, ordinary PyTorch elsewhere."""
-    from demar_networks.kernels import cpu, portable
-
-    return cpu if device.type == "cpu" else portable
+    """numba on a CPU, Triton on a GPU with TF32 tensor cores, and ordinary PyTorch on an older one."""
+    name = "cpu"
+    if device.type == "cuda":
+        name = "gpu" if torch.cuda.get_device_capability(device) >= _AMPERE else "portable"
+    return cast(Kernels, import_module(f"{__name__}.{name}"))

@@ -1,6 +1,5 @@
 """The kernels in ordinary PyTorch, for any device."""
 
-import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -22,14 +21,15 @@ def gru(
     x: Tensor, inputs: Layer, recurrent: Layer, sequences: Sequences, initial: Tensor | None = None
 ) -> Tensor:
     members, copies, rows, width = x.shape
-    if rows == sequences.lanes and sequences.lengths.all():  # one step of one sequence needs no reordering
+    if rows == sequences.lanes and sequences.longest == 1:  # one step of one sequence needs no reordering
         return _gru_step(linear(x, inputs), recurrent, torch.zeros_like(x) if initial is None else initial)
 
     # [M, T * B * V] rows in time order. Steps past a sequence's end go to one spare row, which is dropped.
-    steps = np.arange(sequences.lengths.max())[:, None, None]
-    at = (sequences.starts[:, None, :, None] + steps) * sequences.lanes + np.arange(sequences.lanes)
-    at = np.where(steps < sequences.lengths[:, None, :, None], at, rows)
-    order = torch.as_tensor(at, device=x.device).view(members, 1, -1, 1).expand(-1, copies, -1, width)
+    steps = torch.arange(sequences.longest, device=x.device)[:, None, None]
+    lanes = torch.arange(sequences.lanes, device=x.device)
+    at = (sequences.starts[:, None, :, None] + steps) * sequences.lanes + lanes
+    at = torch.where(steps < sequences.lengths[:, None, :, None], at, rows)
+    order = at.view(members, 1, -1, 1).expand(-1, copies, -1, width)
 
     gates = linear(x.gather(2, order.clamp(max=rows - 1)), inputs).unflatten(2, (len(steps), -1))
     hidden = x.new_zeros((members, copies, gates.shape[3], width)) if initial is None else initial

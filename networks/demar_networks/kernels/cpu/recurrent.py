@@ -52,7 +52,7 @@ def _scan(sequences: Sequences, tensors: tuple[Tensor, ...], keep_gates: bool) -
     hidden = torch.empty_like(tensors[0])
     gates = torch.empty((members, copies, rows if keep_gates else 0, 4 * width))
     count = pieces(members * copies, tensors[1].shape[2], _LEAST_LANES)
-    _forward(*arrays(*tensors, hidden, gates), sequences.starts, sequences.lengths, sequences.lanes, count)
+    _forward(*arrays(*tensors, hidden, gates, sequences.starts, sequences.lengths), sequences.lanes, count)
     return hidden, gates
 
 
@@ -74,9 +74,7 @@ class _Scan(torch.autograd.Function):
             (pieces(members * copies, lanes, _LEAST_LANES), members, copies, 2 * width + 2, 3 * width)
         )
         _backward(
-            *arrays(*saved, dhidden.contiguous(), dx, partial),
-            sequences.starts,
-            sequences.lengths,
+            *arrays(*saved, dhidden.contiguous(), dx, partial, sequences.starts, sequences.lengths),
             sequences.lanes,
         )
         total = partial.sum(0) if len(partial) > 1 else partial[0]
