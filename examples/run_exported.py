@@ -9,8 +9,10 @@ below it uses demar, to open a built-in task.
 
 import argparse
 import json
-import runpy
-from importlib import import_module
+import math
+import sys
+from importlib import import_module, util
+from pathlib import Path
 
 import numpy as np
 import onnxruntime
@@ -80,16 +82,25 @@ def open_env(about, factory):
     """Code is run only if the command line names it, never because a model does."""
     if factory is None:
         return import_module("demar").make_env(about["task"], **about["env_args"])
-    source, _, name = factory.rpartition(":")
-    names = runpy.run_path(source) if source.endswith(".py") else vars(import_module(source))
-    return names[name](**about["env_args"])
+    source, _, name = factory.removeprefix("pettingzoo:").partition(":")
+    module = import_file(Path(source).resolve()) if source.endswith(".py") else import_module(source)
+    return getattr(module, name or "parallel_env")(**about["env_args"])
+
+
+def import_file(path):
+    """As in training, the file may import its neighbours."""
+    sys.path.append(str(path.parent))
+    spec = util.spec_from_file_location("own_env", path, submodule_search_locations=[str(path.parent)])
+    module = sys.modules[spec.name] = util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
 
 
 def main():
     parser = argparse.ArgumentParser(description="Play one episode with an exported policy.")
     parser.add_argument("model", help="A file from demar export.")
     parser.add_argument(
-        "factory", nargs="?", help="FILE.py:FACTORY or MODULE:FACTORY, unless the task is built in."
+        "factory", nargs="?", help="The task as it was given to demar train, unless it is built in."
     )
     arguments = parser.parse_args()
     policy = ExportedPolicy(arguments.model)
@@ -99,7 +110,7 @@ def main():
     env = open_env(policy.about, arguments.factory)
     observations, infos = env.reset(seed=0)
     steps, total = 0, 0.0
-    while env.agents:
+    while env.agents and steps < (policy.about.get("max_steps") or math.inf):
         actions = policy.act({agent: observations[agent] for agent in env.agents}, infos)
         observations, rewards, _, _, infos = env.step(actions)
         steps, total = steps + 1, total + np.mean([rewards[agent] for agent in actions])

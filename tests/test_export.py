@@ -191,6 +191,25 @@ def test_the_example_runs_without_torch(case, words, steps, models):
     assert "onnxruntime" in imported and "torch" not in imported
 
 
+def test_the_example_opens_a_file_as_training_does_and_keeps_its_step_limit(tmp_path):
+    (tmp_path / "endless_base.py").write_text(TOYS.read_text())
+    (tmp_path / "endless_length.py").write_text("LENGTH = None")
+    (tmp_path / "endless.py").write_text(
+        "from endless_base import Steady\nfrom .endless_length import LENGTH\nmake = lambda: Steady(LENGTH)"
+    )
+    task = f"{tmp_path}/endless.py:make"
+    folder = random_run(task, tmp_path / "run", env={"max_steps": 7})
+    [row] = demar.evaluate(folder, episodes=1).rows
+    result = run([sys.executable, EXAMPLE, export(folder), task])
+    assert result.stdout == f"Return {row['return']:.4f} in 7 steps\n", result.stderr[-1000:]
+
+
+@pytest.mark.parametrize("task", ["pettingzoo:{}", "pettingzoo:{}:parallel_env", "{}:parallel_env"])
+def test_the_example_opens_a_module(task):
+    env = example["open_env"]({"env_args": {"N": 4}}, task.format("mpe2.simple_spread_v4"))
+    assert len(env.possible_agents) == 4
+
+
 def test_a_snapshot_and_member_replace_our_own_file(models, tmp_path, monkeypatch):
     monkeypatch.setattr("demar.onnx_model.trace", lambda step, about: step.weights.numpy().tobytes())
     folder, out = models["gru"].parent, tmp_path / "policy.onnx"

@@ -60,6 +60,7 @@ def _describe(team: SavedTeam, agents: list[AgentDescription]) -> str:
         "format": DESCRIPTION_FORMAT,
         "task": team.settings.task,
         "env_args": team.settings.env.args,
+        "max_steps": team.settings.env.max_steps,
         "step": team.step,
         "member": team.member,
         "shared_view": team.spec.shared_view,
