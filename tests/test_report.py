@@ -17,6 +17,7 @@ from demar.report.drawing import draw_chart, draw_heat
 from demar_coordinator.run_folder import RunFolder
 from demar_core.settings import Settings
 from made_up_runs import Page
+from small_runs import TOYS, contents, train_small
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
 
@@ -140,3 +141,16 @@ def test_matplotlib_loads_late_and_without_pyplot():
         "import demar.report.page; assert 'matplotlib.pyplot' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_damaged_notes_in_a_finished_run_are_named(tmp_path):
+    train_small(f"{TOYS}:Steady", tmp_path, steps=1)
+    (tmp_path / "versions.json").write_text('{"demar": "0')
+    run = train_small(f"{TOYS}:Steady", tmp_path, steps=1)
+    assert "<dt>versions.json</dt><dd>is damaged</dd>" in run.report.read_text()
+
+    (tmp_path / "failure.json").write_text("{")
+    before = contents(tmp_path)
+    with pytest.raises(demar.RunFolderError, match=r"failure\.json is damaged"):
+        train_small(f"{TOYS}:Steady", tmp_path, steps=1)
+    assert contents(tmp_path) == before

@@ -90,6 +90,7 @@ def plan(
     folder = RunFolder(default_folder(settings) if out is None else Path(out).expanduser())
     with file_errors(folder.path):
         folder.check(settings)
+        folder.failure()  # a damaged record is refused now, and not by the report after a save
     return settings, folder
 
 

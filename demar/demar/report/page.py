@@ -1,9 +1,9 @@
 """Fills a run's own page from its folder."""
 
-import json
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from pydantic import TypeAdapter, ValidationError
 
 from demar.report.charts import member_charts, run_charts
 from demar.report.drawing import draw_chart, draw_heat
@@ -41,5 +41,13 @@ def render_page(folder: RunFolder) -> str:
         member_charts=[(chart, draw_chart(chart, steps)) for chart in member_charts(rows)],
         heat=None if heat is None else draw_heat(heat),
         resolved=[(key, setting(value)) for key, value in dotted(settings.model_dump(mode="json")).items()],
-        versions=json.loads(folder.versions.read_bytes()).items(),
+        versions=_versions(folder).items(),
     )
+
+
+def _versions(folder: RunFolder) -> dict[str, str]:
+    """They are only shown, so a damaged file does not cost the run its page."""
+    try:
+        return TypeAdapter(dict[str, str]).validate_json(folder.versions.read_bytes())
+    except ValidationError:
+        return {folder.versions.name: "is damaged"}
