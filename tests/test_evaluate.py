@@ -144,3 +144,16 @@ def test_a_broken_folder_is_named_and_left_alone(trained, tmp_path, monkeypatch,
     before = contents(tmp_path)
     assert message in command(monkeypatch, name, run)
     assert contents(tmp_path) == before
+
+
+@pytest.mark.parametrize("name", ["evaluate", "render", "export"])
+def test_a_sweeps_folder_points_to_a_run(trained, tmp_path, monkeypatch, name):
+    run = shutil.copytree(trained, tmp_path / "task" / "demar-0123" / "seed0")
+    assert command(monkeypatch, name, tmp_path).endswith(f"Name one, such as {run}.")
+
+
+def test_a_task_that_is_out_of_reach_is_named(tmp_path, monkeypatch):
+    monkeypatch.chdir(TOYS.parent)
+    train_small("toy_envs.py:Steady", tmp_path, steps=1)
+    monkeypatch.chdir(tmp_path)
+    assert "Cannot open the run's task, toy_envs.py:Steady" in command(monkeypatch, "evaluate", ".")

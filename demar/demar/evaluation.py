@@ -1,6 +1,7 @@
 """`demar.evaluate`: a saved team's greedy episodes, and their means with intervals."""
 
 from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from numbers import Integral
 from os import PathLike
@@ -10,10 +11,11 @@ from demar.intervals import Estimate, mean_estimate, share_estimate
 from demar.saved_team import load_team
 from demar.training import open_environment
 from demar_coordinator.results import episode_figures
-from demar_core.errors import SettingsError
+from demar_core.errors import SettingsError, TaskError
 from demar_core.parsing import parse
 from demar_core.seeding import Stream
 from demar_core.settings import EnvSettings, Settings
+from demar_core.task import VectorEnv
 from demar_envs.builtin import BUILTIN_TASKS
 
 MOST_EPISODES = 1_000_000
@@ -52,7 +54,7 @@ def evaluate(
     from demar_actor.actor import Actor
     from demar_networks.threads import cpu_threads
 
-    with open_environment(settings) as env, cpu_threads(1):
+    with _open(settings) as env, cpu_threads(1):
         if env_args and (changed := env.spec.differences(team.spec)):
             raise SettingsError(
                 f"These env.args change the task's {changed}, so the team's networks do not fit."
@@ -71,6 +73,13 @@ def evaluate(
     }
     rows = [{"episode": number, "member": team.member} | row for number, row in enumerate(figures)]
     return Evaluation(team.step, team.member, summary, rows)
+
+
+def _open(settings: Settings) -> AbstractContextManager[VectorEnv]:
+    try:
+        return open_environment(settings)
+    except TaskError as error:
+        raise TaskError(f"Cannot open the run's task, {settings.task}, to evaluate it. {error}") from error
 
 
 def _changed(settings: Settings, args: Mapping[str, Any], max_steps: int | None) -> Settings:

@@ -33,6 +33,7 @@ def load_team(
     is_snapshot = path.suffix == ".safetensors" and path.absolute().parent.name == "snapshots"
     folder = RunFolder(path.absolute().parent.parent if is_snapshot else path)
     with file_errors(folder.path):
+        _check_single(folder)
         settings, spec = folder.settings(), folder.spec()
         if snapshot is not None:
             saved = read_snapshot(folder.snapshots.find(snapshot))
@@ -46,6 +47,17 @@ def load_team(
     team = SavedTeam(folder, settings, spec, Weights(agents[[member]], shift, scale), member, saved["step"])
     _check_fit(team)
     return team
+
+
+def _check_single(folder: RunFolder) -> None:
+    """A sweep keeps its runs three folders down, under names that nobody would guess."""
+    if folder.config.exists() or folder.checkpoint.exists():
+        return
+    for depth in (1, 2, 3):
+        if found := min(folder.path.glob("*/" * depth + "checkpoint/manifest.json"), default=None):
+            raise RunFolderError(
+                f"{folder.path} is not a run folder, but holds some. Name one, such as {found.parent.parent}."
+            )
 
 
 def _checked_member(member: Any, size: int) -> int:
