@@ -112,6 +112,7 @@ def test_a_checkpoint_moves_between_gpu_and_cpu(tmp_path, monkeypatch):
         ("episodes=5", "cannot change episodes"),
         ("env.args.max_cycle=5", "Did you mean 'env.args.max_cycles'"),
         ("env.max_steps=0", "env.max_steps=0"),
+        ("env.max_steps=null", "needs a number"),
     ],
 )
 def test_bad_input_is_named(trained, monkeypatch, words, message):

@@ -35,6 +35,8 @@ def evaluate(
 
     with without_tracebacks():
         changes = explicit_settings(None, None, words)
+        if changes.get("env.max_steps", 0) is None:
+            raise SettingsError("env.max_steps needs a number. To lift the run's limit, give a large one.")
         max_steps = changes.pop("env.max_steps", None)
         result = evaluation.evaluate(
             run,
