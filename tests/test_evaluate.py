@@ -13,6 +13,7 @@ from scipy import stats
 import demar
 from demar.cli import main
 from demar.intervals import mean_estimate, share_estimate
+from demar_coordinator.run_folder import RunFolder
 from demar_core.seeding import Stream
 from pretend_gpu import GPU, PretendGpu
 from small_runs import TOYS, contents, train_small
@@ -158,3 +159,13 @@ def test_a_task_that_is_out_of_reach_is_named(tmp_path, monkeypatch):
     train_small("toy_envs.py:Steady", tmp_path, steps=1)
     monkeypatch.chdir(tmp_path)
     assert "Cannot open the run's task, toy_envs.py:Steady" in command(monkeypatch, "evaluate", ".")
+
+
+def test_the_checkpoint_of_a_diverged_run_comes_with_a_warning(trained, tmp_path, caplog):
+    run = shutil.copytree(trained, tmp_path / "run")
+    demar.evaluate(run, episodes=1)
+    RunFolder(run).record_failure(demar.DivergedError("Not finite."), 1200)
+    demar.evaluate(run, episodes=1, snapshot="best")
+    assert not caplog.text
+    assert demar.evaluate(run, episodes=1).step == 800
+    assert "diverged at step 1,200. This is its team from step 800" in caplog.text

@@ -1,5 +1,6 @@
 """The team in a run's checkpoint or in one of its snapshots."""
 
+import logging
 from dataclasses import dataclass
 from numbers import Integral
 from os import PathLike
@@ -8,7 +9,7 @@ from typing import Any
 
 from demar_coordinator.run_folder import RunFolder, file_errors
 from demar_coordinator.snapshots import read_snapshot
-from demar_core.errors import RunFolderError, SettingsError
+from demar_core.errors import DivergedError, RunFolderError, SettingsError
 from demar_core.messages import Weights
 from demar_core.settings import Settings
 from demar_core.task import TaskSpec
@@ -42,6 +43,7 @@ def load_team(
         else:
             saved = folder.checkpoint.part("coordinator")
             saved["step"] = saved["counts"][0]
+            _warn_if_diverged(folder, saved["step"])
     agents, shift, scale = (saved["weights"][name] for name in ("agents", "shift", "scale"))
     member = saved["best"] if member is None else _checked_member(member, len(agents))
     team = SavedTeam(folder, settings, spec, Weights(agents[[member]], shift, scale), member, saved["step"])
@@ -58,6 +60,15 @@ def _check_single(folder: RunFolder) -> None:
             raise RunFolderError(
                 f"{folder.path} is not a run folder, but holds some. Name one, such as {found.parent.parent}."
             )
+
+
+def _warn_if_diverged(folder: RunFolder, saved_step: int) -> None:
+    """Its checkpoint may be from long before, even from before any training."""
+    if (failure := folder.failure()) and failure.kind == DivergedError.__name__:
+        logging.getLogger(__name__).warning(
+            f"The run in {folder.path} diverged at step {failure.step:,}. "
+            f"This is its team from step {saved_step:,}; a snapshot may be better."
+        )
 
 
 def _checked_member(member: Any, size: int) -> int:
