@@ -8,7 +8,7 @@ ROOT = Path(__file__).parent.parent
 
 
 def test_the_table_of_settings_is_current():
-    generator = runpy.run_path(ROOT / "docs" / "generate_settings.py")
+    generator = runpy.run_path(str(ROOT / "docs" / "generate_settings.py"))
     assert generator["page"]() == generator["PAGE"].read_text(), "run docs/generate_settings.py"
 
 
