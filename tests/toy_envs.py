@@ -135,6 +135,21 @@ class Faulty(Steady):
         return result
 
 
+class Paying(Steady):
+    """Each action earns its entry of `pay`, or `most` if that is less."""
+
+    def __init__(self, pay, most):
+        super().__init__()
+        self.pay, self.most = pay, most
+
+    def step(self, actions):
+        result = super().step(actions)
+        result[1].update(
+            {agent: min(self.pay.get(action, 0), self.most) for agent, action in actions.items()}
+        )
+        return result
+
+
 class Scripted(Toy):
     """Agents `a` and `b` follow a script: one entry for the reset, then one per step.
 

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from dataclasses import asdict
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -13,6 +13,7 @@ from demar_core.errors import DemarError
 from demar_core.messages import Diagnostics, Score, Weights
 from demar_core.settings import Settings
 from demar_core.task import TaskSpec
+from demar_core.yaml_text import read_value
 from demar_proto.link import Link
 from demar_proto.pieces import cut_file
 from demar_proto.state_codec import decode_state, encode_state
@@ -26,7 +27,12 @@ _FILE_DEADLINE = 3600.0  # a checkpoint may be tens of gigabytes; pings notice a
 
 
 def settings_of(run: wire.Run) -> Settings:
-    return Settings.model_validate_json(run.settings_json)
+    return _settings_in(run.settings_yaml)
+
+
+@lru_cache(maxsize=1)  # replay asks twice a second
+def _settings_in(text: str) -> Settings:
+    return Settings.model_validate(read_value("settings_yaml", text))
 
 
 def spec_of(run: wire.Run) -> TaskSpec:

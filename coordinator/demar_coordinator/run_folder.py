@@ -18,7 +18,7 @@ from demar_core.errors import DemarError, RunFolderError, SettingsError
 from demar_core.parsing import parse
 from demar_core.settings import Settings
 from demar_core.task import TaskSpec
-from demar_core.yaml_text import dump_yaml, read_settings_file
+from demar_core.yaml_text import dump_settings, read_settings_file
 
 _LIBRARIES = ("demar", "torch", "numpy", "numba", "pettingzoo", "gymnasium")
 
@@ -149,7 +149,7 @@ class RunFolder:
         self.clear_failure()
         versions = {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES}
         write_atomically(self.versions, json.dumps(versions, indent=2).encode())
-        write_atomically(self.config, dump_yaml(settings.model_dump(mode="json")).encode())
+        write_atomically(self.config, dump_settings(settings).encode())
 
     def read_metrics(self) -> list[Metrics]:
         """The rows so far, without a last one that is only half written."""

@@ -19,6 +19,7 @@ from demar_coordinator.shared_run import SharedRun
 from demar_core.errors import DemarError, error_named
 from demar_core.messages import Diagnostics, Score, Weights
 from demar_core.task import TaskSpec
+from demar_core.yaml_text import dump_settings
 from demar_proto.pieces import cut_file, join_files
 from demar_proto.serving import Context
 from demar_proto.state_codec import decode_state, encode_state
@@ -34,6 +35,7 @@ class CoordinatorService:
         self.run, self.roster = run, Roster()
         self.ended = False
         self._replay_address = replay_address
+        self._settings_yaml = dump_settings(run.settings)
         self._spec_json = TypeAdapter(TaskSpec).dump_json(run.spec).decode()
         self._publication: wire.Publication | None = None
         self._reports, self._learner_heard, self._learner_waiting = 0, -SILENCE, 0.0
@@ -65,7 +67,7 @@ class CoordinatorService:
         run, coordinator, error = self.run, self.run.coordinator, self.run.failure
         return wire.Run(
             id=run.id,
-            settings_json=run.settings.model_dump_json(),
+            settings_yaml=self._settings_yaml,
             task_spec_json=self._spec_json,
             replay_address=self._replay_address,
             cursor=run.cursor,

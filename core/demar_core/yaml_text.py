@@ -3,6 +3,7 @@
 PyYAML follows YAML 1.1, where `1e6` is text, `010` is 8, `1:30` is 90 and a repeated key wins silently.
 """
 
+import json
 import re
 from collections.abc import Iterator
 from itertools import chain
@@ -12,6 +13,7 @@ from typing import Any
 import yaml
 
 from demar_core.errors import SettingsError
+from demar_core.parsing import Section
 
 _TAG = "tag:yaml.org,2002:"
 _DIGITS = r"\d+(?:_\d+)*"
@@ -121,3 +123,17 @@ def _explain(error: yaml.MarkedYAMLError) -> str:
 
 def dump_yaml(values: dict[str, Any]) -> str:
     return yaml.dump(values, Dumper=_Dumper, sort_keys=False, allow_unicode=True)
+
+
+def dump_settings(settings: Section) -> str:
+    """Unlike JSON, this keeps a user's arguments as they are: infinities, and keys that are numbers."""
+    return dump_yaml(_plain(settings.model_dump()))
+
+
+def _plain(value: Any) -> Any:
+    """Without tuples, and without subclasses such as NumPy's float64."""
+    if isinstance(value, dict):
+        return {_plain(key): _plain(inner) for key, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
+    return json.loads(json.dumps(value))

@@ -1,9 +1,11 @@
 """`demar train --actors N`. A cluster takes seconds to start, so each run here serves several checks."""
 
+import math
 import signal
 import tempfile
 from contextlib import contextmanager, suppress
 
+import numpy as np
 import psutil
 import pytest
 
@@ -163,6 +165,14 @@ def test_two_runs_share_a_redis_without_mixing_or_showing_secrets(temp, tmp_path
         assert {int(steps) for get in segments for steps in get()["steps"]} == {length}
         assert "hunter2" not in launcher.output + str(commands)
         assert not any(b"hunter2" in data for data in contents(launcher.folder.path).values())
+
+
+def test_actors_and_the_run_folder_get_arguments_that_json_would_change(temp, tmp_path):
+    arguments = {"pay": {0: 2, 1: np.float64(2)}, "most": math.inf}
+    settings = {"steps": 20, "threads": 1, "env": {"args": arguments}}
+    result = demar.train(f"{TOYS}:Paying", out=tmp_path, actors=1, progress=False, **settings)
+    assert result.metrics[-1]["return"] == 10
+    assert RunFolder(tmp_path).settings().env.args == arguments
 
 
 def test_a_killed_launcher_leaves_nothing_behind(temp, tmp_path):

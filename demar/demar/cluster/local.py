@@ -22,7 +22,7 @@ from demar_coordinator.client import CoordinatorClient
 from demar_coordinator.run_folder import RunFolder
 from demar_core.errors import ClusterError, error_named
 from demar_core.settings import Settings
-from demar_core.yaml_text import dump_yaml
+from demar_core.yaml_text import dump_settings
 from demar_proto.access import Access
 from demar_proto.link import Link, Refused
 from demar_proto.wire.coordinator_pb2 import Run
@@ -70,7 +70,7 @@ def _services(
 ) -> dict[str, tuple[list[str], dict[str, str]]]:
     """Each process's command and environment, by name."""
     config = home / "settings.yaml"
-    config.write_text(dump_yaml(settings.model_dump(mode="json")), encoding="utf-8")
+    config.write_text(dump_settings(settings), encoding="utf-8")
     ours = ("DEMAR_TOKEN", "DEMAR_TLS_", "DEMAR_REDIS_")
     plain = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
     plain |= {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)), "DEMAR_QUIET": "1"}

@@ -11,9 +11,9 @@ class Nothing(_message.Message):
     def __init__(self) -> None: ...
 
 class Run(_message.Message):
-    __slots__ = ("id", "settings_json", "task_spec_json", "replay_address", "cursor", "step", "episodes", "updates", "checkpoint_step", "actors", "has_learner", "evaluations_pending", "metrics_json", "ended", "failure", "learner_waiting")
+    __slots__ = ("id", "settings_yaml", "task_spec_json", "replay_address", "cursor", "step", "episodes", "updates", "checkpoint_step", "actors", "has_learner", "evaluations_pending", "metrics_json", "ended", "failure", "learner_waiting")
     ID_FIELD_NUMBER: _ClassVar[int]
-    SETTINGS_JSON_FIELD_NUMBER: _ClassVar[int]
+    SETTINGS_YAML_FIELD_NUMBER: _ClassVar[int]
     TASK_SPEC_JSON_FIELD_NUMBER: _ClassVar[int]
     REPLAY_ADDRESS_FIELD_NUMBER: _ClassVar[int]
     CURSOR_FIELD_NUMBER: _ClassVar[int]
@@ -29,7 +29,7 @@ class Run(_message.Message):
     FAILURE_FIELD_NUMBER: _ClassVar[int]
     LEARNER_WAITING_FIELD_NUMBER: _ClassVar[int]
     id: str
-    settings_json: str
+    settings_yaml: str
     task_spec_json: str
     replay_address: str
     cursor: int
@@ -44,7 +44,7 @@ class Run(_message.Message):
     ended: bool
     failure: Failure
     learner_waiting: float
-    def __init__(self, id: _Optional[str] = ..., settings_json: _Optional[str] = ..., task_spec_json: _Optional[str] = ..., replay_address: _Optional[str] = ..., cursor: _Optional[int] = ..., step: _Optional[int] = ..., episodes: _Optional[int] = ..., updates: _Optional[int] = ..., checkpoint_step: _Optional[int] = ..., actors: _Optional[int] = ..., has_learner: _Optional[bool] = ..., evaluations_pending: _Optional[int] = ..., metrics_json: _Optional[str] = ..., ended: _Optional[bool] = ..., failure: _Optional[_Union[Failure, _Mapping]] = ..., learner_waiting: _Optional[float] = ...) -> None: ...
+    def __init__(self, id: _Optional[str] = ..., settings_yaml: _Optional[str] = ..., task_spec_json: _Optional[str] = ..., replay_address: _Optional[str] = ..., cursor: _Optional[int] = ..., step: _Optional[int] = ..., episodes: _Optional[int] = ..., updates: _Optional[int] = ..., checkpoint_step: _Optional[int] = ..., actors: _Optional[int] = ..., has_learner: _Optional[bool] = ..., evaluations_pending: _Optional[int] = ..., metrics_json: _Optional[str] = ..., ended: _Optional[bool] = ..., failure: _Optional[_Union[Failure, _Mapping]] = ..., learner_waiting: _Optional[float] = ...) -> None: ...
 
 class Failure(_message.Message):
     __slots__ = ("kind", "message", "epoch")
