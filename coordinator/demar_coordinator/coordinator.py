@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from demar_coordinator.evaluation import Evaluation, Metrics
+from demar_coordinator.evaluation import Evaluation, Metrics, with_success
 from demar_coordinator.population import Population
 from demar_core.arrays import Array, State
 from demar_core.errors import DivergedError
@@ -40,6 +40,11 @@ class Coordinator:
     @property
     def finished(self) -> bool:
         return self.collected and bool(self.history) and self.history[-1]["step"] == self.step
+
+    @property
+    def reports_success(self) -> bool:
+        """A task may mention success only at its own end, which cut episodes never reach."""
+        return bool(self.history) and "success" in self.history[-1]
 
     @property
     def epsilon(self) -> float:
@@ -98,7 +103,12 @@ class Coordinator:
                 evaluation.results = results
         known = len(self.history)
         while self.evaluations and self.evaluations[0].results:
-            self.history.append(self.evaluations.pop(0).row())
+            row = self.evaluations.pop(0).row()
+            if self.reports_success:
+                row = with_success(row)
+            elif "success" in row:
+                self.history = list(map(with_success, self.history))
+            self.history.append(row)
         return self.history[known:]
 
     def state(self) -> State:

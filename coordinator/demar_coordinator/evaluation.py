@@ -9,6 +9,12 @@ from demar_core.messages import Weights
 Metrics = dict[str, Any]
 
 
+def with_success(row: Metrics) -> Metrics:
+    """An evaluation in which no episode reported success had none."""
+    members = {"members": list(map(with_success, row["members"]))} if "members" in row else {}
+    return row | {"success": row.get("success", 0.0)} | members
+
+
 @dataclass
 class Evaluation:
     """All but the results are fixed when it falls due, so training need not wait for them."""

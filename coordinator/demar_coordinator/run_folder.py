@@ -172,11 +172,15 @@ class RunFolder:
     ) -> None:
         """Give the coordinator an evaluation's results, and store the rows that this completes."""
         pending, known = list(coordinator.evaluations), len(coordinator.history)
+        had_success = coordinator.reports_success
         rows = coordinator.record_evaluation(step, results)
         for number, evaluation in enumerate(pending[: len(rows)], known):
             self.snapshots.consider(evaluation, coordinator.history[:number], settings)
-        with self.metrics.open("a", encoding="utf-8") as file:
-            file.writelines(map(_line, rows))
+        if known and coordinator.reports_success and not had_success:  # the earlier rows have gained it
+            self.write_metrics(coordinator.history)
+        else:
+            with self.metrics.open("a", encoding="utf-8") as file:
+                file.writelines(map(_line, rows))
 
 
 def _line(row: Metrics) -> str:

@@ -10,6 +10,7 @@ import grpc
 import pytest
 
 from clusters import until
+from demar_coordinator.evaluation import with_success
 from demar_coordinator.feed import Feed, RunEnded
 from demar_coordinator.gauges import RunGauges
 from demar_core.errors import DivergedError, RunFolderError
@@ -86,6 +87,22 @@ def test_evaluations_play_pinned_weights_and_are_recorded_in_order(served):
     assert returns(served) == []
     first.client.submit(early, [{"return": 1}])
     assert returns(served) == [(100, 1), (200, 2)]
+
+
+def test_once_success_is_reported_every_row_has_it(served):
+    learner, actor = saved_learner(served), served.actor()
+    seen = []
+    for reported in ({}, {"success": 0.5}, {}):  # episodes that are cut short may not mention it
+        learner.train(100, mark=1)
+        actor.client.submit(actor.ask().evaluation, [{"return": 1} | reported])
+        seen.append([row.get("success") for row in served.folder.read_metrics()])
+    assert seen == [[None], [0, 0.5], [0, 0.5, 0]]
+    assert served.folder.read_metrics() == served.run.coordinator.history
+
+
+def test_members_gain_success_with_their_row():
+    row = with_success({"return": 1, "members": [{"return": 1}, {"return": 2}]})
+    assert [figures["success"] for figures in (row, *row["members"])] == [0, 0, 0]
 
 
 def test_a_pending_evaluation_survives_a_checkpoint_and_a_stale_result_does_not(tmp_path):
