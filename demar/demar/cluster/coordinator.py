@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from contextlib import ExitStack
 from functools import partial
 
 from prometheus_client import CollectorRegistry
@@ -54,7 +55,6 @@ def run_coordinator(
         if run.failure:
             raise run.failure
         if not service.ended:
-            run.rewind()
             _write_report(folder)
             log.info("Stopped. The same command resumes the run from step %s.", f"{run.saved_step:,}")
             signals.check()
@@ -67,27 +67,45 @@ async def _coordinate(
     registry: CollectorRegistry,
     signals: StopSignals,
 ) -> None:
-    run = service.run
-    async with serving(
-        listen, access, run.id, partial(add_CoordinatorServicer_to_server, service)
-    ) as address:
-        run.open(address)
-        registry.register(RunGauges(run, service.roster))
-        log.info("Coordinating %s in %s, on %s.", run.settings.task, run.folder.path, address)
-        with tracking(run.settings, run.folder.path) as track:
+    run, add_service = service.run, partial(add_CoordinatorServicer_to_server, service)
+    with ExitStack() as trackers:
+        async with serving(listen, access, run.id, add_service) as address:
+            run.open(address)
+            registry.register(RunGauges(run, service.roster))
+            log.info("Coordinating %s in %s, on %s.", run.settings.task, run.folder.path, address)
+            track = trackers.enter_context(tracking(run.settings, run.folder.path))
             await _follow(service, signals, track)
-        if not run.over:
-            run.stopping = True
-            await service.until(
-                lambda: run.saved_step == run.coordinator.step or not service.has_learner, SAVE_SECONDS
-            )
-        if run.over:
-            _write_report(run.folder)
-            service.end()
-            log.info("%s Report: %s", run.failure or "Finished.", run.folder.report)
-            for _ in range(round(_LINGER_SECONDS / _TICK)):
-                if not signals.received:
-                    await asyncio.sleep(_TICK)
+            if not run.over:
+                await _await_checkpoint(service)
+            if run.over:
+                track(run.coordinator.history)
+                trackers.close()
+                await _end(service, signals)
+        if not (service.ended or run.failure):
+            run.rewind()
+            track(run.coordinator.history)
+
+
+async def _await_checkpoint(service: CoordinatorService) -> None:
+    run = service.run
+    run.stopping, step = True, run.coordinator.step
+    await service.until(
+        lambda: run.saved_step == run.coordinator.step or not service.has_learner, SAVE_SECONDS
+    )
+    if not run.over and run.saved_step < min(step, run.coordinator.step):
+        log.warning(
+            "The learner did not save in time. The checkpoint is from step %s.", f"{run.saved_step:,}"
+        )
+
+
+async def _end(service: CoordinatorService, signals: StopSignals) -> None:
+    run = service.run
+    _write_report(run.folder)
+    service.end()
+    log.info("%s Report: %s", run.failure or "Finished.", run.folder.report)
+    for _ in range(round(_LINGER_SECONDS / _TICK)):
+        if not signals.received:
+            await asyncio.sleep(_TICK)
 
 
 async def _follow(service: CoordinatorService, signals: StopSignals, track: Track) -> None:
