@@ -1,5 +1,8 @@
 """Small PettingZoo parallel environments. Each opens as the task `tests/toy_envs.py:NAME`."""
 
+from pathlib import Path
+from uuid import uuid4
+
 import numpy as np
 from gymnasium import spaces
 from pettingzoo import ParallelEnv
@@ -148,6 +151,18 @@ class Paying(Steady):
             {agent: min(self.pay.get(action, 0), self.most) for agent, action in actions.items()}
         )
         return result
+
+
+class Marking(Steady):
+    """Keeps a file in `folder` until it is closed."""
+
+    def __init__(self, folder):
+        super().__init__()
+        self.mark = Path(folder) / uuid4().hex
+        self.mark.touch()
+
+    def close(self):
+        self.mark.unlink()
 
 
 class Scripted(Toy):

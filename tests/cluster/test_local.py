@@ -175,6 +175,19 @@ def test_actors_and_the_run_folder_get_arguments_that_json_would_change(temp, tm
     assert RunFolder(tmp_path).settings().env.args == arguments
 
 
+def test_actors_close_their_environments_when_the_run_is_stopped(temp, tmp_path):
+    marks = tmp_path / "marks"
+    marks.mkdir()
+    changes = {"steps": ENDLESS, "env.args.folder": str(marks)}
+    with (
+        Launcher(f"{TOYS}:Marking", tmp_path / "run", 1, **changes) as launcher,
+        saved_by(launcher, signal.SIGINT),
+    ):
+        launcher.train_on(100)
+        assert len(list(marks.iterdir())) == 4
+    assert list(marks.iterdir()) == []
+
+
 def test_a_killed_launcher_leaves_nothing_behind(temp, tmp_path):
     with Launcher(f"{TOYS}:steady", tmp_path / "run", 1, steps=ENDLESS) as launcher:
         launcher.wait_for(lambda state: True, "the coordinator")

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from itertools import count
 from typing import Protocol
 
@@ -34,18 +34,22 @@ class Player(Protocol):
 
 
 def run_actor(coordinator: str, health: str | None, metrics: str | None, threads: int) -> None:
-    # An actor holds nothing that a checkpoint needs, so a signal stops it at once.
-    with membership(coordinator, health, metrics) as member, member.signals.abandonable():
+    # An actor holds nothing that a checkpoint needs, so a signal stops anything but closing the task.
+    with (
+        membership(coordinator, health, metrics) as member,
+        ExitStack() as task,
+        member.signals.abandonable(),
+    ):
         run = member.find_run()
         settings = settings_of(run)
-        with open_environment(settings) as env:
-            if changed := env.spec.differences(spec_of(run)):
-                raise TaskError(f"Here {settings.task} differs from the coordinator's in its {changed}.")
-            from demar_actor.actor import Actor  # PyTorch loads only if there is work
-            from demar_networks.threads import cpu_threads
+        env = task.enter_context(open_environment(settings))
+        if changed := env.spec.differences(spec_of(run)):
+            raise TaskError(f"Here {settings.task} differs from the coordinator's in its {changed}.")
+        from demar_actor.actor import Actor  # PyTorch loads only if there is work
+        from demar_networks.threads import cpu_threads
 
-            with cpu_threads(threads):
-                ActorService(member, Actor(env, settings)).serve(run)
+        with cpu_threads(threads):
+            ActorService(member, Actor(env, settings)).serve(run)
 
 
 class ActorService:

@@ -28,6 +28,7 @@ from demar_proto.link import Link, Refused
 from demar_proto.wire.coordinator_pb2 import Run
 
 _LOOK_SECONDS = 0.1
+_CLOSE_SECONDS = 10.0  # for actors to close their environments, which may own simulators
 _CLEAR_SECONDS = 20.0  # for the replay service to take the run's keys out of Redis
 
 
@@ -39,7 +40,8 @@ def train_locally(settings: Settings, folder: RunFolder, actors: int, progress: 
         for name, (command, environment) in _services(settings, folder, actors, home).items():
             children[name] = Child(name, command, environment, group, display.say)
             stack.callback(children[name].kill)
-        stack.callback(_save_and_stop, children["coordinator"])
+        players = [child for name, child in children.items() if name.startswith("actor")]
+        stack.callback(_save_and_stop, children["coordinator"], players)
         link = stack.enter_context(closing(Link("coordinator", f"unix:{home}/coordinator", Access())))
         with display.following(*start, folder.path):
             run = _supervise(list(children.values()), CoordinatorClient(link), folder, display, signals)
@@ -137,6 +139,10 @@ def _supervise(
         time.sleep(_LOOK_SECONDS)
 
 
-def _save_and_stop(coordinator: Child) -> None:
-    coordinator.process.terminate()
+def _save_and_stop(coordinator: Child, actors: list[Child]) -> None:
+    deadline = time.monotonic() + _CLOSE_SECONDS
+    for child in (coordinator, *actors):
+        child.process.terminate()
     coordinator.wait(2 * SAVE_SECONDS)
+    for actor in actors:
+        actor.wait(max(0.0, deadline - time.monotonic()))
