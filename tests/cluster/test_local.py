@@ -210,6 +210,8 @@ def test_an_environment_that_keeps_failing_ends_the_run_with_its_message(temp, t
     with pytest.raises(demar.ClusterError, match=r"actor 1 keeps failing.* reward of agent .* not finite"):
         train_small(f"{TOYS}:faulty", tmp_path, actors=1, env={"args": {"field": "reward", "after": 30}})
     assert RunFolder(tmp_path).checkpoint.part("learner")["mirror"]["count"] > 0
+    assert "not finite" in RunFolder(tmp_path).failure().message
+    assert "keeps failing" in RunFolder(tmp_path).report.read_text()
 
 
 def test_a_temporary_folder_that_is_too_deep_for_sockets(tmp_path, monkeypatch):

@@ -7,7 +7,8 @@ import os
 import shutil
 import sys
 import time
-from contextlib import ExitStack, closing
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 import grpc
@@ -16,11 +17,12 @@ import numba
 from demar.cluster.coordinator import SAVE_SECONDS
 from demar.cluster.processes import Child, workspace
 from demar.progress import Display
+from demar.report import write_report
 from demar.stopping import StopSignals
 from demar.training import open_environment
 from demar_coordinator.client import CoordinatorClient
 from demar_coordinator.run_folder import RunFolder
-from demar_core.errors import ClusterError, error_named
+from demar_core.errors import ClusterError, RunFolderError, error_named
 from demar_core.settings import Settings
 from demar_core.yaml_text import dump_settings
 from demar_proto.access import Access
@@ -35,7 +37,12 @@ _CLEAR_SECONDS = 20.0  # for the replay service to take the run's keys out of Re
 def train_locally(settings: Settings, folder: RunFolder, actors: int, progress: bool) -> None:
     display, signals = Display(settings, progress), StopSignals()
     start = _check(settings, folder, display)
-    with signals.installed(), workspace() as (home, group), ExitStack() as stack:
+    with (
+        signals.installed(),
+        workspace() as (home, group),
+        _recording_failure(settings, folder),
+        ExitStack() as stack,
+    ):
         children: dict[str, Child] = {}
         for name, (command, environment) in _services(settings, folder, actors, home).items():
             children[name] = Child(name, command, environment, group, display.say)
@@ -49,6 +56,20 @@ def train_locally(settings: Settings, folder: RunFolder, actors: int, progress: 
             children["replay service"].wait(_CLEAR_SECONDS)
     if run.HasField("failure"):
         raise error_named(run.failure.kind, run.failure.message)
+
+
+@contextmanager
+def _recording_failure(settings: Settings, folder: RunFolder) -> Iterator[None]:
+    """The coordinator knows nothing of a service that keeps failing: it is only told to stop."""
+    try:
+        yield
+    except ClusterError as error:
+        with suppress(RunFolderError, OSError), folder.claim(settings):
+            coordinator = folder.coordinator(settings, folder.spec())
+            if not coordinator.finished:
+                folder.record_failure(error, coordinator.step)
+                write_report(folder)
+        raise
 
 
 def _check(settings: Settings, folder: RunFolder, display: Display) -> tuple[int, int]:
