@@ -25,6 +25,8 @@ class ClusterNote(BaseModel):
     epoch: int = 0
     address: str = ""
     """Where the coordinator last listened."""
+    run: str = ""
+    """The id that it served there."""
 
     @classmethod
     def of(cls, folder: RunFolder) -> "ClusterNote":
@@ -66,7 +68,7 @@ class SharedRun:
     def open(self, address: str) -> None:
         if not self.over:
             self.folder.describe(self.settings)
-        self._note.address = address
+        self._note.address, self._note.run = address, self.id
         self._begin_epoch()
 
     def _begin_epoch(self) -> None:

@@ -2,8 +2,9 @@
 
 import json
 import os
+import socket
 import tempfile
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 
@@ -17,20 +18,40 @@ from demar_coordinator.shared_run import ClusterNote
 from demar_core.errors import RunFolderError
 from demar_proto.access import Access
 from demar_proto.addresses import is_socket_file
-from demar_proto.link import Link
+from demar_proto.link import Link, Refused
+from demar_proto.wire.coordinator_pb2 import Run
+
+_NOBODY_LISTENS = ("Connection refused", "No such file or directory")
 
 
 def local_clusters() -> list[str]:
     """The coordinators that this user's `demar train --actors` commands are running."""
     folders = Path(tempfile.gettempdir()).glob(f"{WORKSPACE_PREFIX}*")
-    sockets = (folder / "coordinator" for folder in folders if folder.lstat().st_uid == os.getuid())
-    return [f"unix:{socket}" for socket in sockets if socket.is_socket()]
+    return [f"unix:{folder}/coordinator" for folder in folders if _is_our_live_cluster(folder)]
+
+
+def _is_our_live_cluster(folder: Path) -> bool:
+    """A power cut leaves the socket file behind."""
+    with socket.socket(socket.AF_UNIX) as probe, suppress(OSError):
+        probe.settimeout(1)
+        return folder.lstat().st_uid == os.getuid() and probe.connect_ex(f"{folder}/coordinator") == 0
+    return False
 
 
 def address_of(path: Path) -> str:
-    if address := ClusterNote.of(RunFolder(path)).address:
-        return address
-    raise RunFolderError(f"No cluster has run in {path}.")
+    """Where the run in this folder is served. Another run may have taken over its last address."""
+    note = ClusterNote.of(RunFolder(path))
+    if not note.address:
+        raise RunFolderError(f"No cluster has run in {path}.")
+    try:
+        is_served = note.run in ("", _describe(note.address).id)
+    except Refused as refusal:
+        if not any(sign in str(refusal) for sign in _NOBODY_LISTENS):
+            raise
+        is_served = False
+    if not is_served:
+        raise RunFolderError(f"No cluster is running in {path}. Its coordinator was last at {note.address}.")
+    return note.address
 
 
 def _link(service: str, address: str) -> Link:
@@ -40,9 +61,13 @@ def _link(service: str, address: str) -> Link:
     return Link(service, address, Access() if is_local else access)
 
 
-def status_of(address: str) -> str:
+def _describe(address: str) -> Run:
     with closing(_link("coordinator", address)) as link:
-        run = CoordinatorClient(link).describe_once()
+        return CoordinatorClient(link).describe_once()
+
+
+def status_of(address: str) -> str:
+    run = _describe(address)
     settings = settings_of(run)
     state = (run.failure.message or "finished") if run.ended else "training"
     waiting = f"waits for episodes {run.learner_waiting:.0%} of the time"
