@@ -62,6 +62,8 @@ def _explain(section: type[Section], fault: ErrorDetails, prefix: str) -> str:
         example = next(name for name in fields if name.startswith(f"{key}."))
         return f"{key} is a group of settings, such as {example}; it cannot be {value!r}."
     reason = fault["msg"].removeprefix("Value error, ").removeprefix("Input ")
+    if key not in fields and any(name.startswith(f"{key}.") for name in fields):
+        return f"{reason}."  # a conflict within a group names its own keys
     return f"{key}={value!r}: {reason}." if fault["loc"] else reason
 
 

@@ -96,3 +96,9 @@ def test_a_wrong_setting_is_explained(key, value, message):
 def test_a_stored_value_reads_back_unchanged(value):
     restored = read_value("key", dump_yaml({"key": value}))["key"]
     assert (restored, type(restored)) == (value, type(value))
+
+
+def test_a_conflict_is_stated_without_the_rest_of_its_group():
+    with pytest.raises(SettingsError) as refusal:
+        resolve("grid/pass", None, {"learner.mixers": 2, "learner.mixer_subset": 9})
+    assert str(refusal.value) == "learner.mixer_subset=9 is larger than its ensemble, learner.mixers=2."
