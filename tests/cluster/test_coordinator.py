@@ -5,6 +5,7 @@ import threading
 import time
 from contextlib import ExitStack
 from functools import partial
+from pathlib import Path
 
 import grpc
 import pytest
@@ -133,7 +134,9 @@ def test_weights_that_are_not_finite_end_the_run_and_reach_no_actor(served, valu
     orders = served.actor().ask()
     assert (orders.ended, mark_of(orders.publication), orders.HasField("evaluation")) == (True, 0, False)
     assert isinstance(served.run.failure, DivergedError)
-    assert contents(served.folder.path) == before
+    after = contents(served.folder.path)
+    assert b"DivergedError" in after.pop(Path("failure.json"))
+    assert after == before
 
 
 def test_a_second_learner_takes_over_and_the_first_is_told(served):
