@@ -12,6 +12,7 @@ import pytest
 import demar
 from campaign.cluster import TASK as TAGGED
 from clusters import Service, describe, environment, is_alive, short_folder, until
+from demar.cluster.processes import workspace
 from demar_coordinator.run_folder import RunFolder
 from demar_coordinator.shared_run import ClusterNote
 from redis_server import RedisServer
@@ -218,3 +219,11 @@ def test_a_temporary_folder_that_is_too_deep_for_sockets(tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / ("deep" * 20)))
     with pytest.raises(demar.ClusterError, match="Set TMPDIR"):
         train_small(f"{TOYS}:steady", tmp_path, actors=1)
+
+
+@pytest.mark.parametrize("name", ["a#b", "a?b", "a%20b"])
+def test_a_temporary_folder_whose_path_would_be_misread_as_a_url(name, monkeypatch):
+    with short_folder() as folder:
+        monkeypatch.setattr(tempfile, "tempdir", str(folder / name))
+        with pytest.raises(demar.ClusterError, match=r"Set TMPDIR .* has no #"), workspace():
+            pass

@@ -32,6 +32,11 @@ def workspace() -> Iterator[tuple[Path, int]]:
             f"The path of {tempfile.gettempdir()} is too long for socket files. "
             f"Set TMPDIR to a folder whose path has at most {_LONGEST_PARENT} characters."
         )
+    if set(tempfile.gettempdir()) & set("#?%"):  # gRPC and Redis take socket files as URLs
+        raise ClusterError(
+            f"The path of {tempfile.gettempdir()} cannot be part of a socket's address. "
+            "Set TMPDIR to a folder whose path has no #, ? or %."
+        )
     folder = tempfile.mkdtemp(prefix=WORKSPACE_PREFIX)
     with process_group(folder) as group:
         yield Path(folder), group
