@@ -95,6 +95,8 @@ class Link:
 
     def _cause(self, details: str) -> str:
         """gRPC's account of a failure, but with TLS that does not match put in plain words."""
+        if details.startswith("Method not found"):
+            return "another kind of service listens there. Check the address"
         if not details.startswith("failed to connect"):
             return details.rstrip(".")
         if self._is_plain and any(

@@ -70,6 +70,11 @@ def test_a_caller_from_another_run(served):
         served.client(RIGHT, run="1234").join()
 
 
+def test_the_address_of_another_kind_of_service():
+    with serving_health("127.0.0.1:0", Access()) as address:
+        assert "another kind of service listens there" in error_of("actor", f"--coordinator={address}")
+
+
 def test_a_caller_of_another_version(served):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(link, "VERSION", "0.0.0")
