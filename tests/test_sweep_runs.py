@@ -214,3 +214,11 @@ def test_nothing_outlives_a_sweep_that_is_killed(tmp_path):
         children = process.children(recursive=True)
     wait_for(lambda: all(map(is_gone, children)))
     assert listed(tmp_path)["hangs", "demar"].state == "waiting"
+
+
+def test_an_entry_gets_arguments_that_json_would_change(tmp_path):
+    settings = {"steps": 5, "env": {"args": {"pay": {0: 2, 1: 2}, "most": float("inf")}}}
+    (tmp_path / "sweep.yaml").write_text(dump_yaml({"tasks": [f"{TOYS}:Paying"], "settings": settings}))
+    (status,) = sweep(tmp_path / "sweep.yaml", out=tmp_path / "out", progress=False).statuses
+    folder = RunFolder(status.entry.path)
+    assert (folder.settings().env.args, folder.read_metrics()[-1]["return"]) == (settings["env"]["args"], 10)

@@ -58,7 +58,11 @@ class RunFolder:
         if not self.config.is_file():
             raise RunFolderError(f"{self.path} is not a run folder: it has no config.yaml.")
         try:
-            return parse(Settings, read_settings_file(self.config))
+            stored = read_settings_file(self.config)
+            settings = parse(Settings, stored)
+            if "checkpoint" not in stored:  # it follows all that defines the experiment
+                raise SettingsError("it is cut short.")
+            return settings
         except SettingsError as error:
             raise RunFolderError(f"{self.config} does not hold a run's settings: {error}") from None
 

@@ -1,5 +1,6 @@
 """Turns users' values into typed settings, or into an error that names the key."""
 
+import json
 from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
 from typing import Annotated, Any, TypeVar, get_args
@@ -24,6 +25,19 @@ class Section(BaseModel):
     """A group of settings: immutable, finite, and with no unknown keys."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True)
+
+    def plain(self, exclude: dict[str, Any] | None = None) -> dict[str, Any]:
+        """As built-in values. Pydantic's JSON mode would lose infinities, and turn keys into text."""
+        return _plain(self.model_dump(exclude=exclude))
+
+
+def _plain(value: Any) -> Any:
+    """Without tuples, and without subclasses such as NumPy's float64."""
+    if isinstance(value, dict):
+        return {_plain(key): _plain(inner) for key, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
+    return json.loads(json.dumps(value))
 
 
 SectionT = TypeVar("SectionT", bound=Section)

@@ -9,11 +9,17 @@ from demar_core.parsing import Real, Section, Whole
 from demar_core.parts import PartSetting, names_a_part, part_or
 
 
+def _refuse_nan(constant: str) -> None:
+    if constant == "NaN":  # it would differ from itself on resume
+        raise ValueError("should hold no NaN. Use null for a missing value")
+
+
 def _can_be_stored(args: dict[str, Any]) -> dict[str, Any]:
     try:
-        json.dumps(args)
+        text = json.dumps(args)
     except (TypeError, ValueError):
         raise ValueError("should hold only numbers, text, booleans, lists and dicts") from None
+    json.loads(text, parse_constant=_refuse_nan)
     return args
 
 
@@ -245,7 +251,7 @@ class Settings(Section):
 
     def experiment(self) -> dict[str, Any]:
         """The settings that may not change on resume, by dotted key."""
-        return dotted(self.model_dump(mode="json", exclude=MAY_CHANGE_ON_RESUME))
+        return dotted(self.plain(exclude=MAY_CHANGE_ON_RESUME))
 
 
 MAY_CHANGE_ON_RESUME: dict[str, Any] = {

@@ -3,7 +3,6 @@
 PyYAML follows YAML 1.1, where `1e6` is text, `010` is 8, `1:30` is 90 and a repeated key wins silently.
 """
 
-import json
 import re
 from collections.abc import Iterator
 from itertools import chain
@@ -127,13 +126,4 @@ def dump_yaml(values: dict[str, Any]) -> str:
 
 def dump_settings(settings: Section) -> str:
     """Unlike JSON, this keeps a user's arguments as they are: infinities, and keys that are numbers."""
-    return dump_yaml(_plain(settings.model_dump()))
-
-
-def _plain(value: Any) -> Any:
-    """Without tuples, and without subclasses such as NumPy's float64."""
-    if isinstance(value, dict):
-        return {_plain(key): _plain(inner) for key, inner in value.items()}
-    if isinstance(value, list | tuple):
-        return list(map(_plain, value))
-    return json.loads(json.dumps(value))
+    return dump_yaml(settings.plain())

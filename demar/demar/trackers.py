@@ -88,7 +88,7 @@ class _WeightsAndBiases:
                 name=folder.resolve().name,
                 id=identity.read_text(encoding="utf-8"),
                 dir=folder,
-                config=settings.model_dump(mode="json"),
+                config=settings.plain(),
                 resume="allow",
                 allow_val_change=True,
                 reinit="create_new",

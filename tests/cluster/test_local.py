@@ -79,8 +79,12 @@ class Launcher(Service):
         return self.wait_for(lambda state: state.step >= start + steps, "progress")
 
     def children(self, word=""):
-        children = psutil.Process(self.process.pid).children()
-        return [child for child in children if not word or word in [*child.cmdline()[:5], child.name()]]
+        found = []
+        for child in psutil.Process(self.process.pid).children():
+            with suppress(psutil.NoSuchProcess):  # it has just been killed
+                if not word or word in [*child.cmdline()[:5], child.name()]:
+                    found.append(child)
+        return found
 
 
 @contextmanager
@@ -90,7 +94,7 @@ def saved_by(launcher, number):
     state = launcher.train_on(100)
     launcher.process.send_signal(number)
     assert launcher.wait() == 128 + number
-    assert launcher.output.endswith("Stopped and saved. The same command resumes the run.\n")
+    assert launcher.output.endswith("Stopped. The same command resumes from the last checkpoint.\n")
     saved = launcher.folder.checkpoint.part("coordinator")
     assert saved["counts"][0] >= state.step
     assert launcher.folder.read_metrics() == saved["history"]

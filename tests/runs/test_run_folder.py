@@ -2,6 +2,7 @@
 
 import errno
 import json
+import math
 import os
 import shutil
 
@@ -123,3 +124,22 @@ def test_a_non_finite_value_is_named_and_earlier_work_is_saved(tmp_path, field):
     with pytest.raises(demar.TaskError, match=f"The {field} of agent .* not finite"):
         train_small(f"{TOYS}:faulty", tmp_path, env={"args": {"field": field, "after": 30}})
     assert RunFolder(tmp_path).checkpoint.part("learner")["mirror"]["count"] > 0
+
+
+def test_a_config_that_is_cut_short_is_refused_and_not_filled_with_defaults(finished, tmp_path):
+    folder = RunFolder(shutil.copytree(finished.path, tmp_path / "run"))
+    folder.config.write_text(folder.config.read_text().partition("\nreplay:")[0])
+    with pytest.raises(demar.RunFolderError, match="cut short"):
+        folder.settings()
+
+
+def test_a_resume_tells_infinite_arguments_apart_and_nan_is_refused(tmp_path):
+    def train(most):
+        args = {"pay": {0: 1}, "most": most}
+        return demar.train(f"{TOYS}:Paying", out=tmp_path, progress=False, steps=5, env={"args": args})
+
+    train(math.inf)
+    with pytest.raises(demar.RunFolderError, match="inf there, -inf now"):
+        train(-math.inf)
+    with pytest.raises(demar.SettingsError, match="NaN"):
+        train(math.nan)

@@ -44,7 +44,7 @@ def train(
     from demar.progress import describe
     from demar.training import train_with
 
-    with without_tracebacks("Stopped and saved. The same command resumes the run."):
+    with without_tracebacks("Stopped. The same command resumes from the last checkpoint."):
         result = train_with(
             task, config, out, explicit_settings(method, explore, words), actors, progress=True
         )
@@ -58,4 +58,7 @@ for _commands in (evaluate, render, export, sweep, report, services):
 
 def main() -> None:
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # our errors name the cause; gRPC's log repeats it
+    if "OMP_WAIT_POLICY" not in os.environ:
+        # Idle threads spin a hundred times longer by default, and starve other runs on the same cores.
+        os.environ.setdefault("GOMP_SPINCOUNT", "3000")
     app(prog_name="demar")

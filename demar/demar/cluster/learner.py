@@ -97,7 +97,7 @@ class _Follower:
             else:
                 instruction = self._report(None)
                 awaited = "the last evaluations" if instruction.collected else "episodes"
-                wait.because(f"The learner needs {awaited}, and {instruction.actors} actors are connected.")
+                wait.because(f"The learner needs {awaited}. Actors connected: {instruction.actors}.")
             self._cursor = delivery.cursor
 
     def _read(self, instruction: Instruction) -> Delivery:

@@ -40,7 +40,7 @@ def render_page(folder: RunFolder) -> str:
         run_charts=[(chart, draw_chart(chart, steps)) for chart in run_charts(rows)],
         member_charts=[(chart, draw_chart(chart, steps)) for chart in member_charts(rows)],
         heat=None if heat is None else draw_heat(heat),
-        resolved=[(key, setting(value)) for key, value in dotted(settings.model_dump(mode="json")).items()],
+        resolved=[(key, setting(value)) for key, value in dotted(settings.plain()).items()],
         versions=_versions(folder).items(),
     )
 

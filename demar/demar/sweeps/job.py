@@ -15,6 +15,7 @@ from demar.sweeps.entries import Entry
 from demar.sweeps.records import State, Status
 from demar_coordinator.run_folder import RunFolder
 from demar_core.errors import DemarError
+from demar_core.yaml_text import dump_settings
 
 _POOLS = ("OMP", "MKL", "OPENBLAS", "NUMBA")
 # With and without the run's own handlers, which it installs once it has something to save.
@@ -39,7 +40,7 @@ class Job:
         environment = os.environ | {f"{pool}_NUM_THREADS": str(threads) for pool in _POOLS}
         environment["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, sys.path))
         with self._log.open("ab") as log, tempfile.TemporaryFile() as given:
-            given.write(settings.model_dump_json().encode())
+            given.write(dump_settings(settings).encode())
             given.seek(0)
             self._log_start = log.tell()
             self.process = subprocess.Popen(

@@ -1,4 +1,4 @@
-"""The process that trains one entry. Its argument is the run folder, and its input the settings as JSON."""
+"""The process that trains one entry. Its argument is the run folder, and its input the settings as YAML."""
 
 import sys
 from pathlib import Path
@@ -8,14 +8,19 @@ from demar.sweeps.records import record_failure
 from demar.training import train_with
 from demar_coordinator.run_folder import RunFolder
 from demar_core.errors import DemarError
+from demar_core.parsing import parse
 from demar_core.settings import Settings
+from demar_core.yaml_text import read_value
 
 
 def main() -> None:
-    path, settings = Path(sys.argv[1]), Settings.model_validate_json(sys.stdin.buffer.read())
+    path, settings = (
+        Path(sys.argv[1]),
+        parse(Settings, read_value("the entry", sys.stdin.buffer.read().decode())),
+    )
     with without_tracebacks("Stopped and saved."):
         try:
-            train_with(settings.task, None, path, settings.model_dump(mode="json"), None, progress=True)
+            train_with(settings.task, None, path, settings.plain(), None, progress=True)
         except DemarError as error:
             record_failure(RunFolder(path), settings, error)
             raise
