@@ -77,15 +77,23 @@ def training(task: str, actors: int, *settings: str) -> Iterator[Cluster]:
 
 
 def scaling(seconds: float) -> None:
-    print("actors  steps/s  of linear  updates per episode after warm-up (set to 1)")
-    single = None
-    for actors in (1, 4, 16):
-        with training(SLEEPY, actors, "actor.envs=2", "replay.warmup=2") as cluster:
-            rate, run = cluster.watch(actors, seconds)[0], cluster.describe()
-        single = single or rate
+    """On few cores, only the lower ratio leaves the learner room."""
+    for ratio in (0.1, 1):
         print(
-            f"{actors:6} {rate:8.0f} {rate / single / actors:10.1%}  {run.updates / (run.episodes - 1):.3f}"
+            f"actors  steps/s  of linear  updates per episode after warm-up (set to {ratio})  learner's cores"
         )
+        single = None
+        for actors in (1, 4, 16):
+            with training(
+                SLEEPY, actors, f"learner.updates_per_episode={ratio}", "replay.warmup=2"
+            ) as cluster:
+                (rate, cores), run = cluster.watch(actors, seconds), cluster.describe()
+            single = single or rate
+            print(
+                f"{actors:6} {rate:8.0f} {rate / single / actors:10.1%}  "
+                f"{run.updates / (run.episodes - 1):.3f}  {cores['learner']:.2f}",
+                flush=True,
+            )
 
 
 class StandIn:
