@@ -36,8 +36,9 @@ check-deploy:
 
 # Needs a GPU and a CUDA build of PyTorch.
 check-gpu: setup
-	$(BIN)/python benchmarks/update.py --device cuda
 	$(BIN)/pytest tests/networks tests/learner
+	$(BIN)/python benchmarks/update.py --device cuda
+	$(BIN)/python benchmarks/update.py --device cuda --fused
 
 benchmark: setup
 	$(BIN)/python benchmarks/update.py

@@ -70,8 +70,8 @@ def random_episodes(spec: TaskSpec, count: int, members: int = 1) -> list[Episod
     return episodes
 
 
-def our_tick(spec: TaskSpec, settings: Settings, device: torch.device) -> Tick:
-    learner = Learner(spec, settings, device)
+def our_tick(spec: TaskSpec, settings: Settings, device: torch.device, fused: bool = False) -> Tick:
+    learner = Learner(spec, settings.model_copy(update={"fused": fused}), device)
     learner.ingest(random_episodes(spec, EPISODES, settings.population.size))
     return learner.tick
 
@@ -106,10 +106,11 @@ def main() -> None:
     parser.add_argument("--threads", type=int, help="CPU threads for both sides (default: as in training)")
     parser.add_argument("--rounds", type=int, default=9, help="timed rounds per row (default: 9)")
     parser.add_argument("--device", default="cpu", help="cpu, cuda or cuda:N")
+    parser.add_argument("--fused", action="store_true", help="as the setting of that name")
     parser.add_argument("--workload", choices=WORKLOADS, help="only this one")
     parser.add_argument("--qmix-only", action="store_true", help="skip the ensembles and populations")
     args = parser.parse_args()
-    device = open_device(args.device)
+    device = open_device(args.device, args.fused)
 
     with cpu_threads(args.threads):
         print(f"PyTorch {torch.__version__}, device {device}, threads {torch.get_num_threads()}")
@@ -117,13 +118,17 @@ def main() -> None:
         for name in [args.workload] if args.workload else WORKLOADS:
             spec = WORKLOADS[name]
             baseline = StepwiseLearner(spec, qmix().learner, random_episodes(spec, EPISODES), device)
-            stepwise, ours = race([baseline.tick, our_tick(spec, qmix(), device)], args.rounds, device)
+            stepwise, ours = race(
+                [baseline.tick, our_tick(spec, qmix(), device, args.fused)], args.rounds, device
+            )
             print(f"\n{name}")
             show("QMIX, step by step", stepwise, "ms")
             show("QMIX", ours, "ms")
             show("speed-up", stepwise / ours, "x")
             for label, settings in () if args.qmix_only else VARIANTS.items():
-                show(label, race([our_tick(spec, settings, device)], args.rounds, device)[0], "ms")
+                show(
+                    label, race([our_tick(spec, settings, device, args.fused)], args.rounds, device)[0], "ms"
+                )
 
 
 if __name__ == "__main__":

@@ -238,6 +238,8 @@ class Settings(Section):
     """Decides everything random."""
     device: str = "cpu"
     """Where the learner runs: `cpu`, `cuda` or `cuda:N`."""
+    fused: bool = False
+    """On a GPU, use [Triton kernels in CUDA graphs](gpu.md) in place of ordinary PyTorch."""
     threads: Count | None = None
     """CPU threads. Unset, it is PyTorch's choice, up to 8."""
     env: EnvSettings = EnvSettings()
@@ -255,7 +257,7 @@ class Settings(Section):
 
 
 MAY_CHANGE_ON_RESUME: dict[str, Any] = {
-    **dict.fromkeys(("steps", "device", "threads", "evaluation", "checkpoint", "tracking"), True),
+    **dict.fromkeys(("steps", "device", "fused", "threads", "evaluation", "checkpoint", "tracking"), True),
     "replay": {"max_lag", "max_bytes"},
 }
 

@@ -30,7 +30,7 @@ OnRound = Callable[[int, list[Metrics]], None]
 
 def train_embedded(env: VectorEnv, settings: Settings, folder: RunFolder, progress: bool) -> None:
     """Train to the end. The report is written however the run ends."""
-    device = open_device(settings.device)
+    device = open_device(settings.device, settings.fused)
     check_memory(env.spec, settings, device)
     display, signals = Display(settings, progress), StopSignals()
     with cpu_threads(settings.threads):

@@ -9,19 +9,17 @@ import torch
 from demar_core.errors import SettingsError
 
 
-def open_device(name: str) -> torch.device:
+def open_device(name: str, fused: bool = False) -> torch.device:
     """Refuses a device that this machine does not have."""
     if name == "cpu":
         return torch.device(name)
     if not (cuda := re.fullmatch(r"cuda(?::([0-9]+))?", name)):
         raise SettingsError(f"device={name!r}: should be cpu, cuda or cuda:N.")
     if torch.version.cuda is None:
-        raise SettingsError(
-            f"device={name} needs a CUDA build of PyTorch, and {torch.__version__} is not one."
-        )
+        raise SettingsError("fused=true needs a CUDA build of PyTorch, and {torch.__version__} is not one.")
     index, count = int(cuda[1] or 0), torch.cuda.device_count()
     if index >= count:
         raise SettingsError(f"device={name} does not exist: PyTorch sees {count} GPUs here, numbered from 0.")
-    if not (os.environ.get("CC") or shutil.which("gcc") or shutil.which("clang")):
-        raise SettingsError(f"device={name} needs a C compiler for Triton. Install gcc, or name one in CC.")
+    if fused and not (os.environ.get("CC") or shutil.which("gcc") or shutil.which("clang")):
+        raise SettingsError("fused=true needs a C compiler for Triton. Install gcc, or name one in CC.")
     return torch.device("cuda", index)

@@ -29,9 +29,11 @@ class Launcher(Protocol):
     def __call__(self, given: Given) -> None: ...
 
 
-def launcher(work: Work, device: torch.device, storage: Callable[[], Iterable[Tensor]]) -> Launcher:
+def launcher(
+    work: Work, device: torch.device, fused: bool, storage: Callable[[], Iterable[Tensor]]
+) -> Launcher:
     """`storage` lists the tensors that the work reads and that may be replaced or resized."""
-    return Graphs(work, device, storage) if device.type == "cuda" else Direct(work, device)
+    return Graphs(work, device, storage) if fused and device.type == "cuda" else Direct(work, device)
 
 
 def on_device(given: Given, device: torch.device) -> dict[str, Any]:

@@ -16,7 +16,7 @@ from demar_core.task import TaskSpec
 from demar_learner.batch import arrange, gather, pack, step_mean
 from demar_learner.exploration import Exploration
 from demar_learner.footprint import replay_rows
-from demar_learner.launching import Direct, Given, launcher
+from demar_learner.launching import Given, launcher
 from demar_learner.mirror import FIRST, STEPS, Mirror, episode_columns
 from demar_learner.normalizer import Normalizer
 from demar_learner.rehearsal import rehearse
@@ -35,7 +35,7 @@ class Learner:
         self._rng = np.random.default_rng((settings.seed, Stream.LEARNER))
         if device.type == "cuda":
             torch.cuda.set_device(device)  # Triton and graphs use the current one
-        kernels = kernels_for(device)
+        kernels = kernels_for(device, settings.fused)
         if settings.learner.parts():
             rehearse(spec, settings, device)
         self.values = Values(spec, settings, kernels, device, self._rng)
@@ -52,8 +52,8 @@ class Learner:
         self._sums = torch.zeros(3, dtype=torch.float64, device=device)
         """Of the figures of every update. They stay on the device, so that a tick need not wait for it."""
         # A user's part may branch on values, which a graph cannot.
-        own = self.values.parts
-        self._launch = Direct(self._update, device) if own else launcher(self._update, device, self._storage)
+        fused = settings.fused and not self.values.parts
+        self._launch = launcher(self._update, device, fused, self._storage)
 
     @property
     def cursor(self) -> int:

@@ -20,7 +20,7 @@ def rehearse(spec: TaskSpec, settings: Settings, device: torch.device) -> None:
     """One update of one throwaway member."""
     alone = settings.model_copy(update={"population": settings.population.model_copy(update={"size": 1})})
     rng = np.random.default_rng(0)
-    values = Values(spec, alone, kernels_for(device), device, rng)
+    values = Values(spec, alone, kernels_for(device, settings.fused), device, rng)
     for part in values.parts.values():
         part.on_trial = True
     mirror = Mirror([len(_STEPS)], 0, device)

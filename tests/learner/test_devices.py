@@ -38,11 +38,16 @@ methods = pytest.mark.parametrize(
 )
 
 
-def train(spec, explore, learner, device, rounds=4, resume=True):
+def train(spec, explore, learner, device, fused=False, rounds=4, resume=True):
     """What a learner reports along the way, and its last weights."""
     env = {"normalize_observations": True, "normalize_rewards": True}
     settings = make_settings(
-        2, explore=explore, env=env, learner=learner | {"target_period": 2}, replay={"capacity": 3}
+        2,
+        fused=fused,
+        explore=explore,
+        env=env,
+        learner=learner | {"target_period": 2},
+        replay={"capacity": 3},
     )
     rng, learner, bonuses = np.random.default_rng(0), Learner(spec, settings, device), []
     for done in range(1, 1 + rounds):
@@ -58,20 +63,22 @@ def train(spec, explore, learner, device, rounds=4, resume=True):
 
 
 @methods
-def test_the_gpu_path_mixes_no_devices_and_agrees_with_the_cpu(spec, explore, learner, monkeypatch):
+@pytest.mark.parametrize("fused", [False, True])
+def test_the_gpu_path_mixes_no_devices_and_agrees_with_the_cpu(spec, explore, learner, fused, monkeypatch):
     with PretendGpu(monkeypatch) as pretend:
-        on_gpu, _ = train(spec, explore, learner, GPU)
+        on_gpu, _ = train(spec, explore, learner, GPU, fused)
     assert on_gpu == pytest.approx(train(spec, explore, learner, CPU)[0], rel=1e-3)
-    assert pretend.replays or "target_rule" in learner
+    assert bool(pretend.replays) == fused or "target_rule" in learner
 
 
 @needs_gpu
 @methods
-def test_a_real_gpu_agrees_with_the_cpu_and_resumes_exactly(spec, explore, learner):
-    assert train(spec, explore, learner, GPU)[0] == pytest.approx(
+@pytest.mark.parametrize("fused", [False, True])
+def test_a_real_gpu_agrees_with_the_cpu_and_resumes_exactly(spec, explore, learner, fused):
+    assert train(spec, explore, learner, GPU, fused)[0] == pytest.approx(
         train(spec, explore, learner, CPU)[0], rel=1e-3
     )
-    resumed, unbroken = (train(spec, explore, learner, GPU, 30, resume)[1] for resume in (True, False))
+    resumed, unbroken = (train(spec, explore, learner, GPU, fused, 30, resume)[1] for resume in (True, False))
     np.testing.assert_array_equal(resumed, unbroken)
 
 
@@ -79,7 +86,7 @@ def test_a_real_gpu_agrees_with_the_cpu_and_resumes_exactly(spec, explore, learn
 def test_nothing_leaves_a_gpu_after_a_loss_that_was_not_finite(asked, monkeypatch):
     rng = np.random.default_rng(0)
     with nullcontext() if torch.cuda.is_available() else PretendGpu(monkeypatch):
-        learner = Learner(REAL, make_settings(), GPU)
+        learner = Learner(REAL, make_settings(fused=True), GPU)
         learner.ingest([replace(random_episode(REAL, 2, rng), rewards=np.float32([0, 1e30]))])
         learner.tick()
         with pytest.raises(DivergedError, match="loss or its gradient is not finite"):
@@ -124,7 +131,7 @@ def test_a_gpu_without_a_c_compiler_is_refused(monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path))
     monkeypatch.delenv("CC", raising=False)
     with pytest.raises(SettingsError, match="C compiler"):
-        open_device("cuda")
+        open_device("cuda", fused=True)
 
 
 TRAIN_ON_ONE_THEN_TWO_THREADS = """

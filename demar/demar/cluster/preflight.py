@@ -12,7 +12,7 @@ _LARGEST_WEIGHTS = MAX_MESSAGE_BYTES // 2 - (1 << 20)  # orders may hold the new
 
 
 def cluster_learner(spec: TaskSpec, settings: Settings) -> Learner:
-    device = open_device(settings.device)
+    device = open_device(settings.device, settings.fused)
     check_memory(spec, settings, device)
     learner = Learner(spec, settings, device)
     if (size := sum(values.nbytes for values in vars(learner.weights()).values())) > _LARGEST_WEIGHTS:

@@ -35,7 +35,7 @@ def prepare(entries: list[Entry]) -> Machine:
             check_trackers(settings)
             task = json.dumps([settings.task, settings.env.args, settings.env.max_steps])
             spec = specs[task] = specs.get(task) or _tried_task(settings)
-            device, needs[home] = open_device(settings.device), _PROCESS_BYTES
+            device, needs[home] = open_device(settings.device, settings.fused), _PROCESS_BYTES
             if device.type == "cpu":  # asking a GPU for its memory would tie some up for the whole sweep
                 check_memory(spec, settings, device)
                 needs[home] += _replay_bytes(spec, settings)

@@ -74,7 +74,9 @@ class Exploration:
                 self._statistics["mixture"] = MixtureTable(self.visits.tally, device)
             else:
                 self._statistics["states"] = Neighbours(members, device, rng)
-                self._statistics["mixture"] = MixtureNetwork(spec, encoder, kernels, device, rng)
+                self._statistics["mixture"] = MixtureNetwork(
+                    spec, encoder, kernels, device, rng, settings.fused
+                )
             states, mixture = self._statistics["states"], self._statistics["mixture"]
             self._terms = [(population.state_weight, states.bonus), (population.policy_weight, mixture.bonus)]
         if own_bonus:

@@ -34,6 +34,7 @@ class MixtureNetwork:
         kernels: Kernels,
         device: torch.device,
         rng: np.random.Generator,
+        fused: bool = False,
     ) -> None:
         self._encoder, self._kernels, self._rng = encoder, kernels, rng
         self._reservoir = Reservoir(_RESERVOIR, device, rng)
@@ -48,7 +49,7 @@ class MixtureNetwork:
         weights = torch.tensor(layout.initial(1, 1, rng)[0], device=device)
         self._optimizer = Optimizer(weights, "adam", _LEARNING_RATE, _MAX_NORM)
         (self._layers,) = self._optimizer.trainable([(layout, 1)])
-        self._launch = launcher(self._learn, device, self._reservoir.storage)
+        self._launch = launcher(self._learn, device, fused, self._reservoir.storage)
         # Row j's one-hot inputs: the action of each agent before j, and "to choose now" for j itself.
         self._offsets = (actions + 1) * torch.arange(agents, device=device)
         self._is_earlier = self._offsets < self._offsets[:, None]

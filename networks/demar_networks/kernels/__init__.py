@@ -50,9 +50,9 @@ class Kernels(Protocol):
         """
 
 
-def kernels_for(device: torch.device) -> Kernels:
-    """numba on a CPU, Triton on a GPU with TF32 tensor cores, and ordinary PyTorch on an older one."""
+def kernels_for(device: torch.device, fused: bool = False) -> Kernels:
+    """numba on a CPU. On a GPU, ordinary PyTorch, or Triton if `fused` and it has TF32 tensor cores."""
     name = "cpu"
     if device.type == "cuda":
-        name = "gpu" if torch.cuda.get_device_capability(device) >= _AMPERE else "portable"
+        name = "gpu" if fused and torch.cuda.get_device_capability(device) >= _AMPERE else "portable"
     return cast(Kernels, import_module(f"{__name__}.{name}"))
