@@ -90,10 +90,10 @@ def running(target: Callable[..., None], *arguments: Any) -> Iterator[psutil.Pro
 
 
 @contextmanager
-def running_redis() -> Iterator[tuple[psutil.Process, str]]:
+def running_redis(persists: bool) -> Iterator[tuple[psutil.Process, str]]:
     with tempfile.TemporaryDirectory() as folder:
         options = ["--port", "0", "--unixsocket", f"{folder}/redis.sock", "--dir", folder, "--save", ""]
-        options += ["--appendonly", "yes", "--appendfsync", "everysec"]
+        options += ["--appendonly", "yes" if persists else "no", "--appendfsync", "everysec"]
         # By default Redis would keep compressing episodes that are about to be released.
         options += ["--rdbcompression", "no", "--auto-aof-rewrite-min-size", "1gb"]
         process = psutil.Popen(["redis-server", *options], stdout=subprocess.DEVNULL)
@@ -111,10 +111,10 @@ def cpu_seconds(processes: list[psutil.Process]) -> float:
     return sum(sum(process.cpu_times()[:4]) for process in processes)
 
 
-def measure(spec: TaskSpec, actors: int, round_size: int, seconds: float) -> None:
+def measure(spec: TaskSpec, actors: int, round_size: int, seconds: float, persists: bool) -> None:
     addresses, cursor = SPAWN.Queue(), SPAWN.Value("q", 0, lock=False)
     with ExitStack() as stack:
-        redis, redis_url = stack.enter_context(running_redis())
+        redis, redis_url = stack.enter_context(running_redis(persists))
         service = stack.enter_context(running(serve, spec, redis_url, addresses))
         address = addresses.get(timeout=60)
         parts = {
@@ -150,10 +150,11 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=15, help="timed seconds for each (default: 15)")
     parser.add_argument("--actors", type=int, default=4, help="actor processes (default: 4)")
     parser.add_argument("--round", type=int, default=SETTINGS.actor.envs, help="episodes (default: 8)")
+    parser.add_argument("--no-file", action="store_true", help="run Redis without its append-only file")
     args = parser.parse_args()
     for name in [args.workload] if args.workload else WORKLOADS:
         print(name)
-        measure(WORKLOADS[name], args.actors, args.round, args.seconds)
+        measure(WORKLOADS[name], args.actors, args.round, args.seconds, not args.no_file)
 
 
 if __name__ == "__main__":

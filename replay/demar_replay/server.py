@@ -16,6 +16,7 @@ from demar_proto.episode_codec import BadEpisodes
 from demar_proto.serving import Context, serving
 from demar_proto.wire import replay_pb2 as wire
 from demar_proto.wire.replay_pb2_grpc import add_ReplayServicer_to_server
+from demar_replay.allocator import keep_freed_memory
 from demar_replay.metrics import ReplayMetrics
 from demar_replay.redis_connection import RedisConnection, RedisTrouble, RedisUnreachable
 from demar_replay.redis_log import RedisLog
@@ -40,6 +41,7 @@ async def serve_replay(
     registry: CollectorRegistry,
 ) -> AsyncIterator[ReplayService]:
     """Serve while the block runs. Redis may be out of reach at first, but it may not refuse us."""
+    keep_freed_memory()
     connection, metrics = RedisConnection(redis_url, redis_password), ReplayMetrics(registry)
     worker = Worker()
     service = ReplayService(RedisLog(connection, run, cursor), worker, spec, settings, metrics)
