@@ -38,7 +38,6 @@ check-deploy:
 check-gpu: setup
 	$(BIN)/pytest tests/networks tests/learner
 	$(BIN)/python benchmarks/update.py --device cuda
-	$(BIN)/python benchmarks/update.py --device cuda --fused
 
 benchmark: setup
 	$(BIN)/python benchmarks/update.py

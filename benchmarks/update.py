@@ -70,7 +70,7 @@ def random_episodes(spec: TaskSpec, count: int, members: int = 1) -> list[Episod
     return episodes
 
 
-def our_tick(spec: TaskSpec, settings: Settings, device: torch.device, fused: bool = False) -> Tick:
+def our_tick(spec: TaskSpec, settings: Settings, device: torch.device, fused: bool = True) -> Tick:
     learner = Learner(spec, settings.model_copy(update={"fused": fused}), device)
     learner.ingest(random_episodes(spec, EPISODES, settings.population.size))
     return learner.tick
@@ -106,7 +106,7 @@ def main() -> None:
     parser.add_argument("--threads", type=int, help="CPU threads for both sides (default: as in training)")
     parser.add_argument("--rounds", type=int, default=9, help="timed rounds per row (default: 9)")
     parser.add_argument("--device", default="cpu", help="cpu, cuda or cuda:N")
-    parser.add_argument("--fused", action="store_true", help="as the setting of that name")
+    parser.add_argument("--no-fused", dest="fused", action="store_false", help="as the setting fused=false")
     parser.add_argument("--workload", choices=WORKLOADS, help="only this one")
     parser.add_argument("--qmix-only", action="store_true", help="skip the ensembles and populations")
     args = parser.parse_args()

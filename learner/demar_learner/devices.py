@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+from importlib.util import find_spec
 
 import torch
 
@@ -21,5 +22,7 @@ def open_device(name: str, fused: bool = False) -> torch.device:
     if index >= count:
         raise SettingsError(f"device={name} does not exist: PyTorch sees {count} GPUs here, numbered from 0.")
     if fused and not (os.environ.get("CC") or shutil.which("gcc") or shutil.which("clang")):
-        raise SettingsError("fused=true needs a C compiler for Triton. Install gcc, or name one in CC.")
+        raise SettingsError("The GPU's kernels need a C compiler. Install gcc, or set fused=false.")
+    if fused and not find_spec("triton"):
+        raise SettingsError("The GPU's kernels need Triton. Install triton, or set fused=false.")
     return torch.device("cuda", index)

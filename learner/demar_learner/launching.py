@@ -3,7 +3,9 @@
 The work takes the host's arrays as tensors and its integers as they are. It leaves its results in place.
 """
 
-from collections.abc import Callable, Hashable, Iterable
+import gc
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -112,8 +114,21 @@ class Graphs:
         parcel = Parcel(given, self._device)
         parcel.send(given)
         self._work(**parcel.contents)  # also compiles the kernels, which cannot happen while recording
-        replay = self._recorder.record(lambda: self._work(**parcel.contents))
+        with _garbage_kept():
+            replay = self._recorder.record(lambda: self._work(**parcel.contents))
         self._recordings[sizes] = _Recording(parcel, replay)
+
+
+@contextmanager
+def _garbage_kept() -> Iterator[None]:
+    """Collecting an earlier learner would destroy its graphs, and CUDA aborts a recording for that."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if collecting:
+            gc.enable()
 
 
 class Recorder:

@@ -1,5 +1,6 @@
 """The learner gives the same results wherever it runs."""
 
+import gc
 import os
 import subprocess
 import sys
@@ -14,7 +15,7 @@ import torch
 
 from demar_core.errors import DivergedError, SettingsError
 from demar_learner.devices import open_device
-from demar_learner.launching import Graphs
+from demar_learner.launching import Graphs, Recorder
 from demar_learner.learner import Learner
 from learning import CPU, GRID, REAL, VDN, make_settings, random_episode, random_episodes
 from pretend_gpu import GPU, PretendGpu
@@ -106,6 +107,14 @@ def test_graphs_are_recorded_for_each_size_and_again_when_their_storage_moves(mo
     assert replays == [0, 1, 1, 1, 1]
     padded = [launch.round_up(size) for size in range(1, 4097)]
     assert all(size <= to < 1.25 * size for size, to in enumerate(padded, 1)) and len(set(padded)) < 50
+
+
+def test_no_garbage_is_collected_while_a_graph_is_recorded(monkeypatch):
+    collecting = []
+    monkeypatch.setattr(torch.cuda, "graph_pool_handle", lambda: None)
+    monkeypatch.setattr(Recorder, "record", lambda self, work: work())
+    Graphs(lambda values: collecting.append(gc.isenabled()), CPU, list)({"values": np.ones(1)})
+    assert collecting == [True, False] and gc.isenabled()
 
 
 def test_the_pretend_gpu_notices_mistakes(monkeypatch):
