@@ -16,12 +16,13 @@ train: setup
 servers:
 	@sh deploy/install_servers.sh
 
+# Three processes keep two cores busy, since the cluster's tests spend much of their time waiting.
 test: setup servers
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 3 --dist loadfile
 
 # Needs docker-compose, hadolint, kustomize and kubernetes-validate on PATH, but no engine or cluster.
 COMPOSE ?= docker-compose

@@ -90,9 +90,9 @@ def test_the_command_prints_rows_as_csv_and_a_summary(tmp_path, monkeypatch, cap
 
 def test_a_checkpoint_moves_between_gpu_and_cpu(tmp_path, monkeypatch):
     def train(steps, device):
-        with monkeypatch.context() as patch, PretendGpu():
+        with monkeypatch.context() as patch, PretendGpu(patch):
             if device == "cuda":
-                patch.setattr("demar.embedded.open_device", lambda _: GPU)
+                patch.setattr("demar.embedded.open_device", lambda *_: GPU)
                 patch.setattr("demar.embedded.check_memory", lambda *_: None)
             return train_small(SPREAD, tmp_path, steps=steps, device=device)
 

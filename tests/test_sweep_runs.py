@@ -165,11 +165,13 @@ def test_a_renamed_entry_keeps_its_run_and_a_dropped_one_is_mentioned(home):
         ("checkpoint/manifest.json", '{"format": 99}', "has format 99"),
         ("checkpoint/manifest.json", '{"for', "is damaged"),
         ("checkpoint/learner.*", "cut short", "not as it was saved"),
-        ("config.yaml", "task: grid/room", "other settings"),
+        ("config.yaml", "task: grid/room", "cut short"),
+        ("config.yaml", None, "other settings"),
     ],
 )
 def test_a_damaged_entry_is_named_and_left_alone(home, name, text, message):
-    next(listed(home)[GOOD].entry.path.glob(name)).write_text(text)
+    path = next(listed(home)[GOOD].entry.path.glob(name))
+    path.write_text(text or path.read_text().replace("grid/pass", "grid/room"))
     before, result = contents(home), invoke(home, f"tasks={TASK}", "steps=5000")
     assert (result.exit_code, "1 diverged, 1 unusable" in result.stdout) == (1, True)
     assert message in result.stdout

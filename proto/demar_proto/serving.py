@@ -42,7 +42,7 @@ async def serving(
     finally:
         await server.stop(grace=1)
         # gRPC prints a traceback for each call that is still unwinding when the event loop closes.
-        if calls := asyncio.all_tasks() - others:
+        if calls := asyncio.all_tasks() - others - {asyncio.current_task()}:
             await asyncio.wait(calls, timeout=_UNWIND_SECONDS)
 
 
