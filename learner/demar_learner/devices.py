@@ -17,7 +17,7 @@ def open_device(name: str, fused: bool = False) -> torch.device:
     if not (cuda := re.fullmatch(r"cuda(?::([0-9]+))?", name)):
         raise SettingsError(f"device={name!r}: should be cpu, cuda or cuda:N.")
     if torch.version.cuda is None:
-        raise SettingsError(f"device={name} needs a CUDA build of PyTorch, and {torch.__version__} is not one.")
+        raise SettingsError(f"device={name} needs a CUDA build of PyTorch, not {torch.__version__}.")
     index, count = int(cuda[1] or 0), torch.cuda.device_count()
     if index >= count:
         raise SettingsError(f"device={name} does not exist: PyTorch sees {count} GPUs here, numbered from 0.")
