@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from demar import training
+from demar import resolve, training
 from demar.cli import main
 
 ROOT = Path(__file__).parent.parent
@@ -45,10 +45,9 @@ def run_line(words, monkeypatch):
 def test_the_examples_of_a_page_run(page, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
-    plan = training.plan
-    monkeypatch.setattr(
-        training, "plan", lambda task, config, out, given: plan(task, config, out, given | TINY)
-    )
+    usual = resolve.resolve
+    for module in (resolve, training):
+        monkeypatch.setattr(module, "resolve", lambda task, config, given: usual(task, config, given | TINY))
     names = {}
     for language, name, text in blocks(page):
         if name:

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Mapping
 from hashlib import sha256
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -18,9 +19,10 @@ _GROUPS = {key.rpartition(".")[0] for key, _ in fields_of(Settings)}
 _GROUPS |= {"env.args", *(f"learner.{name}_args" for name in PARTS)}
 
 
-def resolve(task: str, config: Path | None, explicit: Mapping[str, Any]) -> Settings:
+def resolve(task: str, config: str | PathLike[str] | None, explicit: Mapping[str, Any]) -> Settings:
     """The file and `explicit` may each use nested or dotted keys."""
-    from_file, given = flat_settings(read_settings_file(config)) if config else {}, flat_settings(explicit)
+    from_file = {} if config is None else flat_settings(read_settings_file(Path(config).expanduser()))
+    given = flat_settings(explicit)
     if given.get("task", task) != task or from_file.get("task", task) != task:
         raise SettingsError(f"The settings are for the task {(from_file | given)['task']}, not {task}.")
     given = from_file | given

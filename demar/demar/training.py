@@ -1,6 +1,5 @@
 """`demar.train`: from a task and settings to a finished run folder."""
 
-from collections.abc import Mapping
 from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass, field
 from os import PathLike
@@ -47,19 +46,14 @@ def train(
     Settings override those in the YAML file `config`. They may be nested, as in
     `train("grid/pass", method="vdn", learner={"gamma": 0.9})`, or dotted, as in `**{"learner.gamma": 0.9}`.
     """
-    return train_with(task, config, out, settings, actors, progress)
+    return train_with(resolve(task, config, settings), out, actors, progress)
 
 
 def train_with(
-    task: str,
-    config: str | PathLike[str] | None,
-    out: str | PathLike[str] | None,
-    explicit: Mapping[str, Any],
-    actors: int | None,
-    progress: bool,
+    settings: Settings, out: str | PathLike[str] | None, actors: int | None, progress: bool
 ) -> Result:
     """Everything that can be refused is refused before the folder is made or changed."""
-    settings, folder = plan(task, config, out, explicit)
+    folder = folder_for(settings, out)
     if actors is not None and (type(actors) is not int or not 1 <= actors <= MOST_LOCAL_ACTORS):
         raise SettingsError(f"--actors {actors!r}: should be a whole number from 1 to {MOST_LOCAL_ACTORS}.")
     if actors is None and settings.replay.redis_url:
@@ -78,20 +72,14 @@ def train_with(
         return Result(folder.path, folder.report, folder.read_metrics())
 
 
-def plan(
-    task: str,
-    config: str | PathLike[str] | None,
-    out: str | PathLike[str] | None,
-    explicit: Mapping[str, Any],
-) -> tuple[Settings, RunFolder]:
-    """A run's settings, and a folder that may take it."""
-    settings = resolve(task, None if config is None else Path(config).expanduser(), explicit)
+def folder_for(settings: Settings, out: str | PathLike[str] | None) -> RunFolder:
+    """A folder that may take this run."""
     check_trackers(settings)
     folder = RunFolder(default_folder(settings) if out is None else Path(out).expanduser())
     with file_errors(folder.path):
         folder.check(settings)
         folder.failure()  # a damaged record is refused now, and not by the report after a save
-    return settings, folder
+    return folder
 
 
 def open_environment(settings: Settings) -> AbstractContextManager[VectorEnv]:

@@ -45,8 +45,8 @@ def test_bad_input_is_refused_before_anything_is_written(tmp_path, monkeypatch, 
     assert not list(tmp_path.iterdir())
 
 
-def test_a_settings_error_does_not_wait_for_pytorch():
-    script = "import sys, demar.cli\ntry: demar.cli.main()\nfinally: print('torch' in sys.modules)"
+def test_a_settings_error_does_not_wait_for_numpy_or_pytorch():
+    script = "import sys, demar.cli\ntry: demar.cli.main()\nfinally: print('numpy' in sys.modules)"
     result = run([sys.executable, "-c", script, "train", "grid/pass", "step=5"])
     assert (result.returncode, result.stdout) == (1, "False\n")
     assert result.stderr == "Error: Unknown setting 'step'. Did you mean 'steps'?\n"

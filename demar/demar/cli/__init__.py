@@ -41,13 +41,14 @@ def train(
     ] = None,
 ) -> None:
     """Train on TASK. The same command resumes the run, and a larger `steps` extends it."""
-    from demar.progress import describe
-    from demar.training import train_with
+    from demar.resolve import resolve
 
     with without_tracebacks("Stopped. The same command resumes from the last checkpoint."):
-        result = train_with(
-            task, config, out, explicit_settings(method, explore, words), actors, progress=True
-        )
+        settings = resolve(task, config, explicit_settings(method, explore, words))
+        from demar.progress import describe
+        from demar.training import train_with
+
+        result = train_with(settings, out, actors, progress=True)
     print(f"Finished at {describe(result.metrics[-1])}")
     print(f"Report: {result.report}")
 

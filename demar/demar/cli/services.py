@@ -52,13 +52,14 @@ def coordinator(
     metrics: _Metrics = None,
 ) -> None:
     """Keep a cluster's population and run folder."""
-    from demar.training import plan
+    from demar.resolve import resolve
 
     with _service():
-        settings, folder = plan(task, config, out, explicit_settings(method, explore, words))
+        settings = resolve(task, config, explicit_settings(method, explore, words))
         from demar.cluster.coordinator import run_coordinator
+        from demar.training import folder_for
 
-        run_coordinator(settings, folder, listen, replay, metrics)
+        run_coordinator(settings, folder_for(settings, out), listen, replay, metrics)
 
 
 @app.command()

@@ -20,7 +20,7 @@ def main() -> None:
     )
     with without_tracebacks("Stopped and saved."):
         try:
-            train_with(settings.task, None, path, settings.plain(), None, progress=True)
+            train_with(settings, path, None, progress=True)
         except DemarError as error:
             record_failure(RunFolder(path), settings, error)
             raise
