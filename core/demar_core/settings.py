@@ -238,7 +238,7 @@ class Settings(Section):
     """Decides everything random."""
     device: str = "cpu"
     """Where the learner runs: `cpu`, `cuda` or `cuda:N`."""
-    fused: bool = True
+    fused: bool = False
     """On a GPU, use [Triton kernels in CUDA graphs](gpu.md) in place of ordinary PyTorch."""
     threads: Count | None = None
     """CPU threads. Unset, it is PyTorch's choice, up to 8."""
