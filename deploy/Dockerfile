@@ -1,5 +1,5 @@
 # One image for all four services. The build context is the repository's root.
-FROM python:3.11.14-slim-bookworm AS base
+FROM python:3.14-slim-trixie AS base
 ENV PIP_DISABLE_PIP_VERSION_CHECK=1 PIP_ROOT_USER_ACTION=ignore
 
 FROM base AS wheel

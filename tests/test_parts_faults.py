@@ -184,3 +184,8 @@ def test_a_run_does_not_resume_with_other_parameters():
     with pytest.raises(demar.RunFolderError, match=r"learner\.agent=mine\.py:P have changed"):
         train(agent="mine.py:P")
     assert contents(Path("run")) == before
+
+
+def test_a_part_may_be_annotated_with_names_that_only_type_checkers_import():
+    write(module("", "return self.net(x)").replace("sizes, width=4", "sizes: Absent, width: Absent = 4"))
+    assert train(agent="mine.py:P", agent_args={"width": 2}).metrics[-1]["updates"] > 0

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
-from typing import Annotated, Any, TypeVar, get_args
+from typing import Annotated, Any, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 from pydantic_core import ErrorDetails
@@ -40,10 +40,7 @@ def _plain(value: Any) -> Any:
     return json.loads(json.dumps(value))
 
 
-SectionT = TypeVar("SectionT", bound=Section)
-
-
-def parse(section: type[SectionT], values: Mapping[str, Any], prefix: str = "") -> SectionT:
+def parse[S: Section](section: type[S], values: Mapping[str, Any], prefix: str = "") -> S:
     """Validate `values`. `prefix` is where the section sits among the settings, such as `env.args.`."""
     try:
         return section.model_validate(values)

@@ -9,7 +9,7 @@ spec:
   securityContext: { runAsNonRoot: true, runAsUser: 10001, seccompProfile: { type: RuntimeDefault } }
   containers:
     - name: reader
-      image: python:3.11.14-slim-bookworm
+      image: python:3.14-slim-trixie
       command: [sleep, "3600"]
       securityContext: { allowPrivilegeEscalation: false, capabilities: { drop: [ALL] } }
       volumeMounts: [{ name: runs, mountPath: /runs, readOnly: true }]

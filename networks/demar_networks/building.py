@@ -1,6 +1,7 @@
 """Makes an `nn.Module` of the class or function that a setting names."""
 
 import inspect
+from annotationlib import Format
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from copy import deepcopy
@@ -68,7 +69,8 @@ def builder(setting: PartSetting, sizes: Sizes) -> Callable[[int], nn.Module]:
         kind = "another class" if inspect.isclass(found) else f"an instance of {type(found).__name__}"
         raise PartError(f"{setting}: Name a subclass of torch.nn.Module or a function. This is {kind}.")
     # The first parameter is `self`, or the function's input.
-    parameters = list(inspect.signature(takes).parameters.values())[1:] if takes else []
+    signature = inspect.signature(takes, annotation_format=Format.STRING) if takes else inspect.Signature()
+    parameters = list(signature.parameters.values())[1:]
     args = _arguments(setting, parameters, sizes)
 
     def build(seed: int) -> nn.Module:

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import grpc
 
@@ -10,8 +10,6 @@ from demar_core.errors import ClusterError
 from demar_core.waiting import Wait
 from demar_proto.access import MAX_MESSAGE_BYTES, RUN_KEY, TOKEN_KEY, VERSION, VERSION_KEY, Access
 from demar_proto.addresses import check_address
-
-T = TypeVar("T")
 
 DEADLINE = 20.0
 """Seconds that an ordinary call may take."""
@@ -67,7 +65,7 @@ class Link:
                 address, grpc.ssl_channel_credentials(access.authority), _OPTIONS
             )
 
-    def call(self, attempt: Callable[..., T], deadline: float | None = DEADLINE) -> T:
+    def call[T](self, attempt: Callable[..., T], deadline: float | None = DEADLINE) -> T:
         """Repeat `attempt(timeout=..., metadata=...)` until it gets through. It must be safe to repeat."""
         while True:
             try:
@@ -83,7 +81,7 @@ class Link:
             time.sleep(_PAUSE)
             self.check()
 
-    def once(self, attempt: Callable[..., T], deadline: float | None = DEADLINE) -> T:
+    def once[T](self, attempt: Callable[..., T], deadline: float | None = DEADLINE) -> T:
         metadata = (*self._declared, (RUN_KEY, self.run)) if self.run else self._declared
         try:
             return attempt(timeout=deadline, metadata=metadata)

@@ -2,9 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sized
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
-P = TypeVar("P", bound=Sized)
 """A parcel: bytes in a cluster, and a list of episodes in an embedded run."""
 
 PAGE_SIZE = 16 << 20
@@ -34,7 +33,7 @@ class Usage(NamedTuple):
     """The lowest cursor whose release would delete a parcel, if any is stored."""
 
 
-class Log(ABC, Generic[P]):
+class Log[P: Sized](ABC):
     """Numbers never go back, even where the storage forgets; a reader skips what it has lost."""
 
     def __init__(self, cursor: int = 0) -> None:

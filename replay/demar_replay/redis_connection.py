@@ -9,7 +9,12 @@ from redis.connection import Connection, parse_url
 from demar_core.errors import ClusterError
 
 TIMEOUT = 5.0
-_OPTIONS = {"socket_timeout": TIMEOUT, "socket_connect_timeout": TIMEOUT, "socket_read_size": 1 << 18}
+_OPTIONS = {
+    "socket_timeout": TIMEOUT,
+    "socket_connect_timeout": TIMEOUT,
+    "socket_read_size": 1 << 18,
+    "protocol": 2,  # replies are read raw, and RESP3 gives them other shapes
+}
 
 Command = tuple[str | bytes | int, ...]
 

@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import AsyncIterator, Awaitable
 from contextlib import asynccontextmanager, suppress
 from functools import partial
-from typing import TypeVar
 
 import grpc
 from prometheus_client import CollectorRegistry
@@ -24,8 +23,6 @@ from demar_replay.service import ReplayService
 from demar_replay.worker import Worker
 
 __all__ = ["ReplayService", "serve_replay"]
-
-T = TypeVar("T")
 
 
 @asynccontextmanager
@@ -81,7 +78,7 @@ class _Servicer:
         return wire.Done()
 
 
-async def _answer(work: Awaitable[T], context: Context) -> T:
+async def _answer[T](work: Awaitable[T], context: Context) -> T:
     try:
         return await work
     except BadEpisodes as error:

@@ -4,7 +4,6 @@ import asyncio
 import logging
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TypeVar
 
 from demar_core.settings import Settings
 from demar_core.task import TaskSpec
@@ -17,8 +16,6 @@ from demar_replay.redis_connection import RedisFull, RedisTrouble
 from demar_replay.redis_log import RedisLog
 from demar_replay.validation import validate
 from demar_replay.worker import Worker
-
-T = TypeVar("T")
 
 PERMIT_HOLD, READ_HOLD, REFRESH_SECONDS = 1.0, 0.5, 0.5
 
@@ -137,7 +134,7 @@ class ReplayService:
             with suppress(RedisTrouble):
                 await self.refresh()
 
-    async def _on_log(self, work: Callable[[], T], then: Callable[[T], None] = lambda _: None) -> T:
+    async def _on_log[T](self, work: Callable[[], T], then: Callable[[T], None] = lambda _: None) -> T:
         """`then` runs as the log's usage is adopted, so no round counts as both stored and in play."""
 
         def adopt(outcome: tuple[T, Usage]) -> T:

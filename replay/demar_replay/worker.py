@@ -4,10 +4,7 @@ import asyncio
 from collections.abc import Callable
 from queue import SimpleQueue
 from threading import Thread
-from typing import Any, TypeVar
-
-T = TypeVar("T")
-U = TypeVar("U")
+from typing import Any
 
 
 class Worker:
@@ -19,7 +16,7 @@ class Worker:
         self._thread = Thread(target=self._work, name="replay", daemon=True)
         self._thread.start()
 
-    def run(self, work: Callable[[], T], then: Callable[[T], U]) -> asyncio.Future[U]:
+    def run[T, U](self, work: Callable[[], T], then: Callable[[T], U]) -> asyncio.Future[U]:
         """`work` runs on the thread. `then` takes its result on the event loop, even if nobody waits."""
         future = self._loop.create_future()
         self._jobs.put((future, work, then))

@@ -168,3 +168,8 @@ def test_a_factory_that_reads_kwargs_by_hand_gets_a_warning():
     assert open_task(task, {"length": 3}).spec.episode_steps == 3
     with pytest.warns(UserWarning, match="lenght may be ignored. Did you mean 'length'"):
         open_task(task, {"lenght": 3})
+
+
+def test_a_factory_may_be_annotated_with_names_that_only_type_checkers_import():
+    task = user_task("def make(size: Absent = 1) -> Absent: return Steady()")
+    assert "Did you mean 'size'" in str(refusal(task, sise=2))

@@ -4,7 +4,6 @@ from base64 import b64encode
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from io import BytesIO
-from typing import TypeVar
 
 import numpy as np
 from matplotlib import colormaps
@@ -17,8 +16,6 @@ from PIL import Image
 from demar.report.charts import Chart
 from demar.report.formats import tick_label
 from demar_core.arrays import Array
-
-Key = TypeVar("Key", bound=Hashable)
 
 _INK, _GRID = "#444b54", "#e4e7eb"
 HEAT = colormaps["viridis"].with_extremes(bad=_GRID)
@@ -43,7 +40,7 @@ class HeatMaps:
     most: int
 
 
-def palette(keys: Iterable[Key]) -> dict[Key, str]:
+def palette[Key: Hashable](keys: Iterable[Key]) -> dict[Key, str]:
     """A colour for each distinct key."""
     distinct = list(dict.fromkeys(keys))
     if len(distinct) <= 20:  # the ten strong colours first, then their pale forms

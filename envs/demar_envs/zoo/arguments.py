@@ -5,6 +5,7 @@ import inspect
 import re
 import traceback
 import warnings
+from annotationlib import Format
 from collections.abc import Collection, Iterator
 from difflib import get_close_matches
 from types import FrameType, ModuleType
@@ -61,7 +62,7 @@ def _unknown_argument(name: str, known: Collection[str]) -> str:
 
 def _named_parameters(function: Factory) -> dict[str, inspect.Parameter]:
     try:
-        parameters = inspect.signature(function).parameters
+        parameters = inspect.signature(function, annotation_format=Format.STRING).parameters
     except (TypeError, ValueError):  # compiled code may have no signature
         return {}
     return {
@@ -85,7 +86,7 @@ def _may_use_other_keywords(factory: Factory) -> bool:
         return False
     mentioned: set[Any] = set()
     for instruction in dis.get_instructions(function):
-        # From Python 3.13, one instruction can load two variables.
+        # One instruction can load two variables.
         mentioned.update(instruction.argval if type(instruction.argval) is tuple else [instruction.argval])
     return not mentioned.isdisjoint({catch_all, "locals", "vars"})
 
