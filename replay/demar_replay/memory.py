@@ -1,12 +1,12 @@
 """The log in one process's memory."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sized
 from itertools import islice
 
-from demar_replay.log import Entry, Log, P, Usage
+from demar_replay.log import Entry, Log, Usage
 
 
-class MemoryLog(Log[P]):
+class MemoryLog[P: Sized](Log[P]):
     def __init__(self, cursor: int = 0) -> None:
         super().__init__(cursor)
         self._parcels: dict[Entry, P] = {}
