@@ -1,7 +1,7 @@
 PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 
-.PHONY: setup servers train test check-deploy check-gpu benchmark proto
+.PHONY: setup servers train lint kernels test check-deploy check-gpu benchmark proto
 
 setup: .venv/.installed
 
@@ -16,12 +16,19 @@ train: setup
 servers:
 	@sh deploy/install_servers.sh
 
-# Three processes keep two cores busy, since the cluster's tests spend much of their time waiting.
-test: setup servers
+lint: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Importing the tests compiles the kernels, which each test process would otherwise do for itself.
+kernels: setup
+	$(BIN)/pytest --collect-only -qqq
+
+# Three processes keep two cores busy, since the cluster's tests spend much of their time waiting.
+test:
+	$(MAKE) --jobs 2 servers lint kernels
 	$(BIN)/pytest --numprocesses 3 --dist loadfile
 
 # Needs docker-compose, hadolint, kustomize and kubernetes-validate on PATH, but no engine or cluster.
