@@ -51,6 +51,18 @@ class EnvSettings(Section):
     """Standardise real-valued observations and states by their running mean and deviation."""
     normalize_rewards: bool = False
     """Divide rewards by their running root mean square."""
+    workers: Annotated[Whole, Field(ge=0, le=4096)] = 16
+    """The most processes in which an actor runs a simulator that is not built in. 0 uses the actor's own."""
+    deadline: Annotated[Real, Field(gt=0, le=86_400)] = 60.0
+    """Seconds that such a simulator may take to start, reset or step before it is replaced."""
+    python: str | None = None
+    """The interpreter of those processes. Unset, it is demar's own."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.python and not self.workers:
+            raise ValueError("env.python needs processes of its own, but env.workers=0")
+        return self
 
 
 class ActorSettings(Section):
@@ -228,7 +240,7 @@ class TrackingSettings(Section):
 class Settings(Section):
     task: str
     """What to train on."""
-    method: Literal["demar", "qmix", "vdn"] = "demar"
+    method: Literal["demar", "qmix", "vdn", "pymarl2"] = "demar"
     """The value method."""
     explore: Literal["population", "count", "none"] = "none"
     """The exploration method."""
@@ -258,6 +270,7 @@ class Settings(Section):
 
 MAY_CHANGE_ON_RESUME: dict[str, Any] = {
     **dict.fromkeys(("steps", "device", "fused", "threads", "evaluation", "checkpoint", "tracking"), True),
+    "env": {"workers", "deadline", "python"},
     "replay": {"max_lag", "max_bytes"},
 }
 

@@ -3,12 +3,13 @@
 Sizes: E slots, N agents, V views, O observation values, S state values, A actions.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 import numpy as np
 
 from demar_core.arrays import Array
+from demar_core.entities import EntityLayout
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,8 @@ class TaskSpec:
     """States repeat exactly, so visits can be counted."""
     board: int | None = None
     """The side of a square grid on which the state starts with each agent's x and y."""
+    entities: EntityLayout | None = field(default=None, compare=False)
+    """Where each unit sits in observations and states, in a task that has units."""
 
     @property
     def views(self) -> int:
@@ -48,7 +51,7 @@ class TaskSpec:
     def differences(self, other: "TaskSpec") -> str:
         """The names of what keeps one task's networks and episodes from serving the other."""
         names = [name for name, value in vars(self).items() if value != vars(other)[name]]
-        return " and ".join(name for name in names if name != "episode_steps")
+        return " and ".join(name for name in names if name not in ("episode_steps", "entities"))
 
 
 @dataclass
@@ -67,6 +70,8 @@ class Frame:
     """[E] bool: the episode reached a terminal state, so nothing follows."""
     truncated: Array
     """[E] bool: the episode was cut short, so its value bootstraps. Never set with `terminated`."""
+    lost: Array
+    """[E] bool: the simulator failed, so the episode is to be dropped. Such a slot is also `truncated`."""
 
     @classmethod
     def blank(cls, spec: TaskSpec, slots: int) -> "Frame":
@@ -78,6 +83,7 @@ class Frame:
             reward=np.zeros(slots, np.float32),
             terminated=np.zeros(slots, np.bool_),
             truncated=np.zeros(slots, np.bool_),
+            lost=np.zeros(slots, np.bool_),
         )
 
 

@@ -8,7 +8,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from demar import presets
+from demar.presets.methods import EXPLORATIONS, METHODS, OWN_MIXER
+from demar.presets.tasks import task_preset
 from demar_core.errors import SettingsError
 from demar_core.parsing import fields_of, parse
 from demar_core.parts import names_a_part
@@ -26,14 +27,12 @@ def resolve(task: str, config: str | PathLike[str] | None, explicit: Mapping[str
     if given.get("task", task) != task or from_file.get("task", task) != task:
         raise SettingsError(f"The settings are for the task {(from_file | given)['task']}, not {task}.")
     given = from_file | given
-    preset = presets.TASKS.get(task, {})
-    if task.startswith("battle/") and given.get("env.args.sparse") is True:
-        preset = preset | presets.SPARSE_BATTLE
+    preset = task_preset(task, sparse=given.get("env.args.sparse") is True)
     chosen = preset | given
-    preset = preset | presets.METHODS.get(str(chosen.get("method")), {})
-    preset = preset | presets.EXPLORATIONS.get(str(chosen.get("explore")), {})
+    preset = preset | METHODS.get(str(chosen.get("method")), {})
+    preset = preset | EXPLORATIONS.get(str(chosen.get("explore")), {})
     if names_a_part(str(chosen.get("learner.mixer"))):
-        preset = preset | presets.OWN_MIXER
+        preset = preset | OWN_MIXER
     settings = parse(Settings, _nested(preset | given | {"task": task}))
     for part in settings.learner.parts().values():
         part.file()  # a missing one is refused before PyTorch loads

@@ -28,6 +28,7 @@ class BattleEnv:
             observation=Features(self.entities.observation_size),
             state=Features(self.entities.state_size),
             episode_steps=args.max_steps or battle.max_steps,
+            entities=self.entities,
         )
         self._map, self._args, self._starts = battle, args, starts(battle)
         self._bodies = bodies_of(battle, self.entities)

@@ -9,7 +9,7 @@ import numpy as np
 
 from demar_core.arrays import Array
 from demar_core.compiled import compiled
-from demar_envs.battle.layout import Block, EntityLayout
+from demar_core.entities import Block, EntityLayout
 from demar_envs.battle.maps import Map
 from demar_envs.battle.units import KINDS, Kind
 

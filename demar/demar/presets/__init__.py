@@ -1,0 +1,1 @@
+"""The settings that each task and method brings. Keys are dotted, as on the command line."""

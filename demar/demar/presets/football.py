@@ -1,0 +1,5 @@
+"""The preset of the football tasks."""
+
+from demar.presets.base import Preset
+
+FOOTBALL: Preset = {"explore": "population"}
