@@ -46,6 +46,17 @@ class Actor:
     def _play(
         self, weights: Weights, members: Array, seeds: Array, epsilon: float, rng: np.random.Generator
     ) -> list[Episode]:
+        """An episode for each of `members`. One that its simulator loses is played anew, from another start."""
+        episodes: dict[int, Episode] = {}
+        while missing := [slot for slot in range(len(members)) if slot not in episodes]:
+            played = self._attempt(weights, members[missing], seeds, epsilon, rng)
+            episodes |= {missing[slot]: episode for slot, episode in played.items()}
+            seeds = rng.integers(2**31, size=len(members) - len(episodes))
+        return [episodes[slot] for slot in range(len(members))]
+
+    def _attempt(
+        self, weights: Weights, members: Array, seeds: Array, epsilon: float, rng: np.random.Generator
+    ) -> dict[int, Episode]:
         env, teams, limit = self._env, self._teams, self._settings.env.max_steps
         teams.begin(weights, members)
         frame = env.reset(seeds)
@@ -70,8 +81,8 @@ class Actor:
 
         obs, state, legal = (np.stack(column, 1) for column in zip(*situations, strict=True))
         actions, rewards = (np.stack(column, 1) for column in zip(*moves, strict=True))
-        return [
-            Episode(
+        return {
+            slot: Episode(
                 member=int(members[slot]),
                 obs=obs[slot, : end + 1],
                 state=state[slot, : end + 1],
@@ -82,4 +93,5 @@ class Actor:
                 outcome=env.outcome(slot),
             )
             for slot, end in enumerate(steps)
-        ]
+            if not frame.lost[slot]
+        }
