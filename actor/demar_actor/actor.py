@@ -46,7 +46,7 @@ class Actor:
     def _play(
         self, weights: Weights, members: Array, seeds: Array, epsilon: float, rng: np.random.Generator
     ) -> list[Episode]:
-        """An episode for each of `members`. One that its simulator loses is played anew, from another start."""
+        """An episode for each of `members`. One that its simulator loses is played from another start."""
         episodes: dict[int, Episode] = {}
         while missing := [slot for slot in range(len(members)) if slot not in episodes]:
             played = self._attempt(weights, members[missing], seeds, epsilon, rng)
