@@ -1,8 +1,10 @@
 """The actor role: plays rounds of episodes, all members in the same vectorised step."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
+import torch
 
 from demar_core.arrays import Array
 from demar_core.episode import Episode
@@ -10,6 +12,7 @@ from demar_core.errors import TaskError
 from demar_core.messages import Assignment, Weights
 from demar_core.settings import Settings
 from demar_core.task import VectorEnv
+from demar_networks.noise import EPISODE_KEY, noise_for
 from demar_networks.team import Teams
 
 LONGEST_EPISODE = 100_000
@@ -22,18 +25,24 @@ def draw_members(selection: Array, slots: int, rng: np.random.Generator) -> Arra
     return rng.permutation(np.searchsorted(selection.cumsum()[:-1], points, side="right"))
 
 
+def _with_noise_key(episode: Episode, key: int) -> Episode:
+    return replace(episode, outcome=episode.outcome | {EPISODE_KEY: float(key)})
+
+
 class Actor:
     def __init__(self, env: VectorEnv, settings: Settings) -> None:
         self._env, self._settings = env, settings
-        self._teams = Teams(env.spec, settings)
+        noise = noise_for(env.spec, settings, torch.device("cpu"))
+        self._teams = Teams(env.spec, settings, noise)
+        self._shares_noise = noise is not None and not noise.redraws
 
     def collect(self, assignment: Assignment, episodes: int) -> list[Episode]:
         """Play a round of training episodes."""
         rng = np.random.default_rng(assignment.seed)
         members = draw_members(assignment.selection, episodes, rng)
-        return self._play(
-            assignment.weights, members, rng.integers(2**31, size=episodes), assignment.epsilon, rng
-        )
+        seeds = rng.integers(2**31, size=episodes)
+        played = self._play(assignment.weights, members, seeds, assignment.epsilon, rng)
+        return [_with_noise_key(episode, seed) if self._shares_noise else episode for episode, seed in played]
 
     def evaluate(self, weights: Weights, seed: tuple[int, ...], episodes: int) -> Iterator[Episode]:
         """Play each member greedily, all from the same starts."""
@@ -41,16 +50,17 @@ class Actor:
         members = np.arange(len(weights.agents)).repeat(episodes)
         seeds = np.tile(rng.integers(2**31, size=episodes), len(weights.agents))
         for at in range(0, len(members), slots):
-            yield from self._play(weights, members[at : at + slots], seeds[at : at + slots], 0.0, rng)
+            played = self._play(weights, members[at : at + slots], seeds[at : at + slots], 0.0, rng)
+            yield from (episode for episode, _ in played)
 
     def _play(
         self, weights: Weights, members: Array, seeds: Array, epsilon: float, rng: np.random.Generator
-    ) -> list[Episode]:
-        """An episode for each of `members`. One that its simulator loses is played from another start."""
-        episodes: dict[int, Episode] = {}
+    ) -> list[tuple[Episode, int]]:
+        """An episode and its seed for each of `members`. One that its simulator loses gets another start."""
+        episodes: dict[int, tuple[Episode, int]] = {}
         while missing := [slot for slot in range(len(members)) if slot not in episodes]:
             played = self._attempt(weights, members[missing], seeds, epsilon, rng)
-            episodes |= {missing[slot]: episode for slot, episode in played.items()}
+            episodes |= {missing[slot]: (episode, int(seeds[slot])) for slot, episode in played.items()}
             seeds = rng.integers(2**31, size=len(members) - len(episodes))
         return [episodes[slot] for slot in range(len(members))]
 
@@ -58,7 +68,7 @@ class Actor:
         self, weights: Weights, members: Array, seeds: Array, epsilon: float, rng: np.random.Generator
     ) -> dict[int, Episode]:
         env, teams, limit = self._env, self._teams, self._settings.env.max_steps
-        teams.begin(weights, members)
+        teams.begin(weights, members, noise_keys=seeds)
         frame = env.reset(seeds)
         situations = [(frame.obs.copy(), frame.state.copy(), frame.legal.copy())]
         moves: list[tuple[Array, Array]] = []

@@ -11,3 +11,4 @@ class Stream(IntEnum):
     LEARNER = 3
     CLUSTER_PLAY = 4
     TEST = 5
+    NOISE = 6

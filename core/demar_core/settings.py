@@ -51,6 +51,12 @@ class EnvSettings(Section):
     """Standardise real-valued observations and states by their running mean and deviation."""
     normalize_rewards: bool = False
     """Divide rewards by their running root mean square."""
+    noise: Literal["none", "uniform", "gaussian"] = "none"
+    """The DEMAR paper's [noise](methods.md#noise) on each feature of observations and states."""
+    noise_scale: Positive = 0.02
+    """Uniform noise lies between 0 and this. For Gaussian noise, it is both the mean and the deviation."""
+    noise_form: Literal["sensor", "redrawn", "accumulated"] = "sensor"
+    """Whether noise is drawn once, drawn in each forward pass, or also adds up on the state."""
     workers: Annotated[Whole, Field(ge=0, le=4096)] = 16
     """The most processes in which an actor runs a simulator that is not built in. 0 uses the actor's own."""
     deadline: Annotated[Real, Field(gt=0, le=86_400)] = 60.0
@@ -62,6 +68,9 @@ class EnvSettings(Section):
     def _check(self) -> Self:
         if self.python and not self.workers:
             raise ValueError("env.python needs processes of its own, but env.workers=0")
+        for name in ("noise_scale", "noise_form"):
+            if self.noise == "none" and getattr(self, name) != EnvSettings.model_fields[name].default:
+                raise ValueError(f"env.{name} has no effect unless env.noise is uniform or gaussian")
         return self
 
 

@@ -43,12 +43,14 @@ def check_memory(spec: TaskSpec, settings: Settings, device: torch.device) -> No
         + spec.agents * (spec.actions + 2)
         + 13  # the reward, the terminal flag and two ids
     )
-    agent, *_, ensembles = compose(spec, settings, portable, device)
+    agent, state, *_, ensembles = compose(spec, settings, portable, device)
     lanes = {"agent": spec.agents if agent.own else spec.views}
     parameters = sum(layout.size * copies for layout, copies in ensembles.values())
     activations = sum(
         layout.outputs * copies * lanes.get(name, 1) for name, (layout, copies) in ensembles.items()
     )
+    if settings.env.noise != "none":  # one-hots are written out, for the online and the target networks
+        activations += lanes["agent"] * agent.width + state.size + state.hot_size
     rows = episode_rows(spec, settings)
     sampled = learner.batch_size * (rows if agent.recurrent else min(rows, learner.window + 1))
     needs = {

@@ -19,6 +19,7 @@ from demar_learner.footprint import replay_rows
 from demar_learner.launching import Given, launcher
 from demar_learner.mirror import FIRST, STEPS, Mirror, episode_columns
 from demar_learner.normalizer import Normalizer
+from demar_learner.readings import noise_columns
 from demar_learner.rehearsal import rehearse
 from demar_learner.sampling import draw_episodes, draw_windows
 from demar_learner.values import Values, checked
@@ -81,7 +82,8 @@ class Learner:
             self._trainable_episodes += int(collected.max() >= self._settings.replay.warmup)
             is_shared = episode.succeeded and not self._settings.env.reward_free
             pools = [episode.member, self._members] if is_shared else [episode.member]
-            entries.append((episode_columns(episode) | self.exploration.record(episode), pools))
+            columns = episode_columns(episode) | noise_columns(self.values.noise, episode)
+            entries.append((columns | self.exploration.record(episode), pools))
         with self._repeatable():
             bonuses = self._bonus_sums(episodes, self.mirror.add(entries)) / self.normalizer.reward_factor
         return [

@@ -10,6 +10,7 @@ from demar_core.task import Features, TaskSpec
 from demar_learner.batch import pack
 from demar_learner.launching import on_device
 from demar_learner.mirror import Mirror, episode_columns
+from demar_learner.readings import noise_columns
 from demar_learner.values import Values
 from demar_networks.kernels import kernels_for
 
@@ -24,7 +25,10 @@ def rehearse(spec: TaskSpec, settings: Settings, device: torch.device) -> None:
     for part in values.parts.values():
         part.on_trial = True
     mirror = Mirror([len(_STEPS)], 0, device)
-    firsts = mirror.add([(episode_columns(_episode(spec, steps, rng)), [0]) for steps in _STEPS])
+    episodes = [_episode(spec, steps, rng) for steps in _STEPS]
+    firsts = mirror.add(
+        [(episode_columns(each) | noise_columns(values.noise, each), [0]) for each in episodes]
+    )
     batch = pack(mirror.columns, firsts[None], _STEPS[None])
     if values.bonus:
         values.bonus.record(batch)

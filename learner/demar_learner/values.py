@@ -18,10 +18,11 @@ from demar_learner.losses import demar_loss
 from demar_learner.optimizer import Optimizer
 from demar_learner.own_bonus import OwnBonus
 from demar_learner.own_terms import Forward, outlooks, rule_values, term_losses
+from demar_learner.readings import Readings, RedrawnReadings, SensorReadings, draw_noise_keys
 from demar_learner.sampling import draw_subsets
-from demar_learner.scenes import scenes
 from demar_learner.targets import lambda_returns, target_choice
 from demar_networks.kernels import Kernels
+from demar_networks.noise import noise_for
 from demar_networks.parameters import split
 
 
@@ -63,18 +64,31 @@ class Values:
         self.agent_layers, self.mixer_layers = self._layers["agent"], self._layers["mixer"]
         self._targets = split(self.target, self.ensembles)
         self._members = torch.arange(members, device=device)[:, None]
-        self._encoders = self.agent.encoder, self.state_encoder
+        self.noise = noise_for(spec, settings, device)
+        encoders = self.agent.encoder, self.state_encoder
         bonus = self.parts.get("bonus")
-        self.bonus = OwnBonus(bonus, self._layers["bonus"], *self._encoders) if bonus else None
+        self.bonus = OwnBonus(bonus, self._layers["bonus"], *encoders) if bonus else None
+
+    def readings(self, batch: Batch, noise_keys: Tensor | None) -> Readings:
+        if self.noise is None:
+            return Readings(batch, self.agent, self.state_encoder)
+        if noise_keys is None:
+            return SensorReadings(batch, self.agent, self.state_encoder, self.noise)
+        return RedrawnReadings(batch, self.agent, self.state_encoder, self.noise, noise_keys)
 
     def loss(
-        self, batch: Batch, rewards: Tensor, agent_subset: Tensor, mixer_subset: Tensor
+        self,
+        batch: Batch,
+        rewards: Tensor,
+        agent_subset: Tensor,
+        mixer_subset: Tensor,
+        noise_keys: Tensor | None = None,
     ) -> tuple[Tensor, Tensor]:
         """Each member's loss and mean Q_tot, [M]. The subsets are [M, N_K] and [M, N_H]."""
         settings = self._settings
-        inputs = self.agent.inputs(batch["obs"], batch.last_actions)
-        before, after = scenes(batch, *self._encoders)
-        q = self.agent(self.agent_layers, inputs, batch.sequences)[0].mean(1)
+        readings = self.readings(batch, noise_keys)
+        before, after = readings.before, readings.after
+        q = self.agent(self.agent_layers, readings.online_inputs, batch.sequences)[0].mean(1)
         q_tot, weight_norms = self.mixer(self.mixer_layers, q, batch["actions"].clamp(min=0).long(), before)
 
         with torch.no_grad():
@@ -84,7 +98,7 @@ class Values:
                     self.ensembles, self._targets, (agent_subset, mixer_subset), strict=False
                 )
             )
-            q_target = self.agent(agents, inputs, batch.sequences)[0]
+            q_target = self.agent(agents, readings.target_inputs, batch.sequences)[0]
             ahead = []
             if settings.target_rule or settings.loss_term:
                 ahead = outlooks(self.mixer, self.mixer_layers, mixers, q, q_target, after)
@@ -109,7 +123,7 @@ class Values:
             term, layers = self.parts["loss_term"], self._layers["loss_term"]
             loss = loss + term_losses(term, layers, batch, before, after, forward)
         if self.bonus and self.bonus.learns:
-            loss = loss + self.bonus.loss(batch, before, after)
+            loss = loss + self.bonus.loss(batch, *readings.clean_scenes)
         return loss, mean_q_tot
 
     def plan(self, active: Array) -> Given:
@@ -117,12 +131,15 @@ class Values:
         settings, members = self._settings, len(active)
         rates = self.optimizer.count_step(active)
         is_due = active & (self.optimizer.steps % settings.target_period == 0)
-        return {
+        plan: Given = {
             "agent_subset": draw_subsets(members, settings.agent_nets, settings.agent_subset, self._rng),
             "mixer_subset": draw_subsets(members, settings.mixers, settings.mixer_subset, self._rng),
             "rates": rates,
             "target_rate": is_due.astype(np.float32)[:, None],
         }
+        if self.noise and self.noise.redraws:
+            plan["noise_keys"] = draw_noise_keys(members, self._rng)
+        return plan
 
     def update(
         self,
@@ -133,10 +150,11 @@ class Values:
         mixer_subset: Tensor,
         rates: Tensor,
         target_rate: Tensor,
+        noise_keys: Tensor | None = None,
         check: bool = True,
     ) -> Tensor:
         """[3, M] losses, mean Q_tot and gradient norms. Without `check`, the caller must see to them."""
-        loss, q_tot = self.loss(batch, rewards, agent_subset, mixer_subset)
+        loss, q_tot = self.loss(batch, rewards, agent_subset, mixer_subset, noise_keys)
         own = " and ".join(str(part.setting) for part in self.parts.values())
         with failing_as(PartError, f"Differentiating {own}") if own else nullcontext():
             norms = self.optimizer.differentiate(loss.sum())

@@ -23,6 +23,8 @@ class AgentNetwork:
         self._network = network = self.own or _BuiltIn(spec, settings, kernels, device)
         self.encoder, self.recurrent, self.inputs = network.encoder, network.recurrent, network.inputs
         self.layout: AnyLayout = network.layout
+        self.width = network.width
+        """Of a row of inputs, with its one-hots written out."""
 
     def __call__(
         self, layers: Layers, inputs: Inputs, sequences: Sequences, memory: Tensor | None = None
@@ -46,12 +48,13 @@ class _BuiltIn:
         hot_size += heads * spec.actions * learner.last_action
         self._identities = hot_size + torch.arange(spec.views, device=device)[:, None]
         hot_size += spec.views * (spec.views > 1)
+        self.width = self.encoder.size + hot_size
 
         width = learner.hidden
         gates = {"gru_input": (width, 3 * width), "gru_state": (width, 3 * width)}
         self.layout = Layout(
             {
-                "input": (self.encoder.size + hot_size, width),
+                "input": (self.width, width),
                 **(gates if self.recurrent else {"hidden": (width, width)}),
                 "head": (width, heads * (spec.actions + learner.dueling)),
             }

@@ -30,15 +30,18 @@ def as_vectors(encoder: Encoder, values: Tensor) -> Tensor:
 class OwnAgentNetwork:
     def __init__(self, spec: TaskSpec, settings: Settings, device: torch.device) -> None:
         self.encoder = Encoder(spec.observation, settings.env.normalize_observations, device)
-        self.part = Part(settings.learner.parts()["agent"], sizes_of(spec, settings), settings.seed, device)
+        sizes = sizes_of(spec, settings)
+        self.part = Part(settings.learner.parts()["agent"], sizes, settings.seed, device)
         self.part.may_be_random = False  # actors, evaluations and exported policies must agree
-        self.layout = self.part.layout
-        self._width = getattr(self.part.module, "memory_size", 0)
+        self.layout, self.width = self.part.layout, sizes.inputs
+        self._memory_size = getattr(self.part.module, "memory_size", 0)
         if not self.layout.size:
             raise PartError(f"{self.part.setting}: An agent network must be an nn.Module with parameters.")
-        if type(self._width) is not int or self._width < 0:
-            raise PartError(f"{self.part.setting}: memory_size={self._width!r} should be a whole number.")
-        self.recurrent = self._width > 0
+        if type(self._memory_size) is not int or self._memory_size < 0:
+            raise PartError(
+                f"{self.part.setting}: memory_size={self._memory_size!r} should be a whole number."
+            )
+        self.recurrent = self._memory_size > 0
         self._spec, self._identities = spec, torch.eye(spec.agents, device=device)
         self._actions = torch.arange(spec.actions * settings.learner.last_action, device=device)
 
@@ -73,14 +76,14 @@ class OwnAgentNetwork:
             torch.stack([torch.stack([copy[i] for copy in member]) for member in members]) for i in (0, 1)
         )
         q = q.unflatten(2, (-1, spec.agents))
-        width = self._width * spec.agents // spec.views
+        width = self._memory_size * spec.agents // spec.views
         return q, memory.view(*q.shape[:2], q.shape[2] * spec.views, width)
 
     def _unroll(
         self, copies: tuple[Tensor, ...], rows: Tensor, starts: Array, lengths: Array
     ) -> list[Outputs]:
         """Each copy's outputs for one member's `rows` [R * N, I]. Rows of no sequence give zeros."""
-        blanks = [rows.new_zeros((len(rows), width)) for width in (self._spec.actions, self._width)]
+        blanks = [rows.new_zeros((len(rows), width)) for width in (self._spec.actions, self._memory_size)]
         if not lengths.any():
             return [tuple(blanks)] * len(copies)
         steps, agents = np.arange(lengths.max())[:, None], self._spec.agents
@@ -117,7 +120,9 @@ class OwnAgentNetwork:
     def _step(self, rows: Tensor, memory: Tensor | None = None) -> Outputs:
         part, count = self.part, rows.shape[0]
         memory = (
-            rows.new_zeros((count, self._width)) if memory is None else memory.reshape(count, self._width)
+            rows.new_zeros((count, self._memory_size))
+            if memory is None
+            else memory.reshape(count, self._memory_size)
         )
         result: Any = part.module(rows, memory) if self.recurrent else (part.module(rows), memory)
         if not (isinstance(result, tuple) and len(result) == 2):
@@ -126,5 +131,5 @@ class OwnAgentNetwork:
             )
         return (
             part.checked(result[0], "Q-values", B=count, A=self._spec.actions),
-            part.checked(result[1], "a memory", B=count, memory_size=self._width),
+            part.checked(result[1], "a memory", B=count, memory_size=self._memory_size),
         )

@@ -29,6 +29,8 @@ methods = pytest.mark.parametrize(
         (REAL, "population", {"agent_nets": 2, "td_lambda": 0.6}),
         (GRID, "population", {"agent": "mlp", "dueling": True, "double_q": False}),
         (GRID, "count", VDN | {"optimizer": "rmsprop"}),
+        (REAL, "none", {"env": {"noise": "gaussian", "noise_scale": 0.3}}),
+        (GRID, "none", {"env": {"noise": "uniform", "noise_scale": 0.3, "noise_form": "accumulated"}}),
         (REAL, "population", EXAMPLE_PARTS | {"agent_nets": 2}),
         (
             GRID,
@@ -40,8 +42,9 @@ methods = pytest.mark.parametrize(
 
 
 def train(spec, explore, learner, device, fused=False, rounds=4, resume=True):
-    """What a learner reports along the way, and its last weights."""
-    env = {"normalize_observations": True, "normalize_rewards": True}
+    """What a learner reports along the way, and its last weights. `learner` may also hold `env` settings."""
+    learner = dict(learner)
+    env = {"normalize_observations": True, "normalize_rewards": True} | learner.pop("env", {})
     settings = make_settings(
         2,
         fused=fused,

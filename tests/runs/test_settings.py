@@ -84,6 +84,9 @@ def test_each_layer_overrides_the_one_before(tmp_path):
         ("learner.agent_subset", 2, "agent_subset=2 is larger than its ensemble"),
         ("replay.warmup", 6000, "above replay.capacity=5000"),
         ("learner.mixer", "vdn", "use --method vdn"),
+        ("env.noise", "gauss", "Did you mean 'gaussian'"),
+        ("env.noise_scale", 0.1, "env.noise_scale has no effect unless env.noise is"),
+        ("env.noise_form", "redrawn", "env.noise_form has no effect unless env.noise is"),
         ("env.args.rng", object(), "env.args.*only numbers, text"),
     ],
 )

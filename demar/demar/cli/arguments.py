@@ -1,24 +1,28 @@
 """The arguments that say what to train."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 from typer import Argument, Option
 
 from demar_core.errors import SettingsError
+from demar_core.settings import Settings
 from demar_core.yaml_text import read_value
 
 Task = Annotated[
     str,
     Argument(
-        metavar="TASK", help="A built-in task such as grid/pass, pettingzoo:MODULE, or FILE.py:FACTORY."
+        metavar="TASK",
+        help="A built-in task such as grid/pass; a name after pettingzoo:, gym:, smac:, smacv2: or grf:; "
+        "or FILE.py:NAME. `demar tasks` lists them.",
     ),
 ]
 Words = Annotated[
     list[str] | None,
     Argument(metavar="[KEY=VALUE]...", help="Settings, such as steps=1e6 or learner.gamma=0.95."),
 ]
-Method = Annotated[str | None, Option(metavar="NAME", help="demar, qmix or vdn.")]
+_METHODS = get_args(Settings.model_fields["method"].annotation)
+Method = Annotated[str | None, Option(metavar="NAME", help=f"{', '.join(_METHODS[:-1])} or {_METHODS[-1]}.")]
 Explore = Annotated[str | None, Option(metavar="NAME", help="population, count or none.")]
 Config = Annotated[Path | None, Option(metavar="FILE", help="Settings in YAML.")]
 Out = Annotated[Path | None, Option(metavar="DIR", help="The run folder. By default, one under runs/.")]
