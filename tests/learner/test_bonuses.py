@@ -10,9 +10,11 @@ import pytest
 import torch
 
 from demar_core.errors import SettingsError
+from demar_core.task import Features
 from demar_learner.exploration.mixture_network import MixtureNetwork
 from demar_learner.exploration.mixture_table import table_surprise
-from demar_learner.exploration.neighbours import neighbour_bonus
+from demar_learner.exploration.nearest import as_references, neighbour_distances
+from demar_learner.exploration.neighbours import Neighbours, random_projection, reference_rows
 from demar_learner.exploration.tally import Tally
 from demar_learner.learner import Learner
 from demar_networks.inputs import Encoder
@@ -53,11 +55,11 @@ def table_bonus(episodes, members, episode, t):
 
 
 def distance_bonus(episodes, members, episode, t):
-    """For two members, whose states all still fit in their reservoirs."""
+    """While all states still fit among the references."""
     deviation = np.concatenate([e.state[1:] for e in episodes]).std(0)
     distances = [[], []]
     for e in episodes:
-        distances[e.member] += [
+        distances[e.member != episode.member] += [
             np.linalg.norm((e.state[i + 1] - episode.state[t + 1]) / deviation)
             for i in range(e.steps)
             if e is not episode or i != t
@@ -73,8 +75,10 @@ def distance_bonus(episodes, members, episode, t):
         (GRID, "population", STATE_TERM, 3, 3, state_bonus),
         (GRID, "population", STATE_TERM, 3, 2, state_bonus),
         (GRID, "population", POLICY_TERM, 2, 2, table_bonus),
+        (REAL, "population", STATE_TERM, 1, 1, distance_bonus),
         (REAL, "population", STATE_TERM, 2, 1, distance_bonus),
         (REAL, "population", STATE_TERM, 2, 2, distance_bonus),
+        (REAL, "population", STATE_TERM, 4, 3, distance_bonus),
     ],
 )
 def test_scores_hold_the_weighted_bonus_of_every_step(rng, spec, explore, weights, members, playing, literal):
@@ -149,10 +153,56 @@ def test_the_table_copes_with_more_joint_actions_than_a_float_can_count():
     assert surprise.item() == pytest.approx(27 * log(36) - log(2))
 
 
-def test_the_kth_neighbour_is_never_the_query_itself():
-    references, queries = torch.tensor([[0.0], [1], [3], [7]]), torch.tensor([[1.0], [1.5], [10]])
-    assert neighbour_bonus(queries, references, k=2).tolist() == pytest.approx([log(3), log(2.5), log(8)])
-    assert not neighbour_bonus(queries, references, k=5).any()
+def test_the_fifth_neighbour_is_never_the_query_itself():
+    points = torch.tensor([[0.1, 1.1, 3.1, 7.1, 15.1, 31.1, 63.1], [1.1] * 6 + [9], [1, 2, 3, 4, 5, 6, 7]])
+    is_present = torch.arange(7) < torch.tensor([[7], [7], [5]])
+    references = as_references(points[..., None], is_present)
+    spread, repeated, too_few = neighbour_distances(torch.tensor([[[1.1], [1.6]]]), references[None])[0]
+    assert spread.tolist() == pytest.approx([30, 13.5])
+    assert repeated.tolist() == pytest.approx([0, 0.5], abs=1e-5)
+    assert not too_few.any()
+
+
+def test_the_other_members_give_references_in_turn():
+    assert reference_rows([3, 0, 1, 3], 4).tolist() == [
+        [[0, 1, 2, -1], [3, 4, 5, 6]],
+        [[-1, -1, -1, -1], [0, 3, 4, 1]],
+        [[3, -1, -1, -1], [0, 4, 1, 5]],
+        [[4, 5, 6, -1], [0, 3, 1, 2]],
+    ]
+
+
+def test_the_projection_keeps_distances(rng):
+    differences = rng.standard_normal((500, 200))
+    projected = differences @ random_projection(200, rng)
+    ratios = np.linalg.norm(projected, axis=1) / np.linalg.norm(differences, axis=1)
+    assert projected.shape == (500, 32)
+    assert ratios.mean() == pytest.approx(1, abs=0.03) and ratios.std() < 0.15
+
+
+def test_saved_samples_of_wide_states_give_the_literal_bonus_and_resume_exactly(rng):
+    spec = replace(REAL, state=Features(50))
+    episodes = [random_episode(spec, 150, rng, number % 3) for number in range(9)]
+    for episode in episodes:
+        episode.state[:] = 1000 + episode.state * np.arange(50)  # far from 0, and one feature is constant
+    unbroken, resumed = (Neighbours(50, 3, CPU, np.random.default_rng(7)) for _ in range(2))
+    for episode in episodes:
+        unbroken.record(episode, {})
+    samples = [unbroken.state()[member]["columns"]["states"] for member in "012"]
+    resumed.restore({str(m): {"seen": 450, "columns": {"states": rows}} for m, rows in enumerate(samples)})
+    batch = make_batch(*(whole([episode]) for episode in episodes[:3]))
+    assert torch.equal(resumed.bonus(batch), unbroken.bonus(batch))
+
+    deviation = np.concatenate(samples).std(0, dtype=np.float64)
+    embedding = random_projection(50, np.random.default_rng(7).spawn(1)[0])[1:] / deviation[1:, None]
+    for member, bonuses in enumerate(resumed.bonus(batch)):
+        others = np.concatenate([rows[:128] for m, rows in enumerate(samples) if m != member])
+        wanted = np.zeros(150)
+        for t, state in enumerate(episodes[member].state[1:]):
+            for references in (samples[member], others):
+                distances = np.linalg.norm((references - state)[:, 1:] @ embedding, axis=1)
+                wanted[t] += log(1 + np.sort(distances[distances > 0])[4])
+        np.testing.assert_allclose(bonuses[:-1], wanted, rtol=1e-4)
 
 
 def test_the_mixture_network_learns_that_actions_go_together(rng):

@@ -73,7 +73,7 @@ class Exploration:
             if self.visits:
                 self._statistics["mixture"] = MixtureTable(self.visits.tally, device)
             else:
-                self._statistics["states"] = Neighbours(members, device, rng)
+                self._statistics["states"] = Neighbours(spec.state.size, members, device, rng)
                 self._statistics["mixture"] = MixtureNetwork(
                     spec, encoder, kernels, device, rng, settings.fused
                 )

@@ -63,7 +63,8 @@ class MixtureNetwork:
         hot = torch.where(self._is_earlier, (actions + self._offsets)[:, None], self._own_turn)
         hidden = linear(hidden.repeat_interleave(agents, 2), layers["chosen"], True, hot.view(1, -1, agents))
         logits = torch.where(legal, linear(hidden, layers["head"]).view(legal.shape), -torch.inf)
-        return logits.gather(2, actions[..., None])[..., 0] - logits.logsumexp(2)
+        # Actions go first: a reduction over a short last axis does not vectorise.
+        return logits.permute(2, 0, 1).log_softmax(0).gather(0, actions[None])[0]
 
     def record(self, episode: Episode, columns: dict[str, Array]) -> dict[str, Array]:
         """Add the episode to the sample of the whole run, and take one gradient step on that sample."""

@@ -7,51 +7,75 @@ from torch import Tensor
 from demar_core.arrays import Array, State
 from demar_core.episode import Episode
 from demar_learner.batch import Batch, successor
+from demar_learner.exploration.nearest import as_references, neighbour_distances
 from demar_learner.exploration.reservoir import Reservoir
+from demar_networks.kernels import kernels_for
+from demar_networks.parameters import Layer
 
-_NEIGHBOUR, _REFERENCES = 5, 256
+_REFERENCES, _WIDTH = 256, 32
+_ABSENT = -1
 
 
-def neighbour_bonus(queries: Tensor, references: Tensor, k: int = _NEIGHBOUR) -> Tensor:
-    """[R] log(1 + distance to the k-th nearest of `references` [X, S]), or 0 with too few of them.
+def random_projection(size: int, rng: np.random.Generator) -> Array:
+    """[size, at most 32] orthogonal directions, scaled so that squared distances keep their mean."""
+    if size <= _WIDTH:
+        return np.eye(size, dtype=np.float32)
+    directions = np.linalg.qr(rng.standard_normal((size, _WIDTH))).Q
+    return np.ascontiguousarray(directions * (size / _WIDTH) ** 0.5, np.float32)
 
-    A reference that coincides with a query is taken to be the query's own entry, and does not count.
-    """
-    if len(references) <= k:
-        return queries.new_zeros(len(queries))
-    distances, nearest = torch.cdist(queries, references).topk(k + 1, largest=False)
-    is_own = (references[nearest[:, 0]] == queries).all(1)
-    return torch.where(is_own, distances[:, k], distances[:, k - 1]).log1p()
+
+def reference_rows(sizes: list[int], count: int) -> Array:
+    """[M, 2, count] rows of the members' samples laid end to end: its own, then the others' in turn."""
+    owners = np.repeat(np.arange(len(sizes)), sizes)
+    in_turn = np.argsort(np.concatenate([np.arange(size) for size in sizes]), kind="stable")
+    rows = np.full((len(sizes), 2, count), _ABSENT)
+    for member, groups in enumerate(rows):
+        is_own = owners[in_turn] == member
+        for group, chosen in zip(groups, (in_turn[is_own], in_turn[~is_own]), strict=True):
+            group[: len(chosen)] = chosen[:count]
+    return rows
 
 
 class Neighbours:
-    """A sample of the states that each member has reached."""
+    """A sample of the states that each member has reached. All else follows from it and from the seed."""
 
-    def __init__(self, members: int, device: torch.device, rng: np.random.Generator) -> None:
+    def __init__(self, size: int, members: int, device: torch.device, rng: np.random.Generator) -> None:
         self._samples = [Reservoir(_REFERENCES, device, rng) for _ in range(members)]
+        self._projection = torch.tensor(random_projection(size, rng.spawn(1)[0]), device=device)
+        width = self._projection.shape[1]
+        # These change in place, so that a recorded graph stays valid.
+        self._mean = torch.zeros(size, device=device)
+        self._layer = Layer(self._projection.clone()[None, None], torch.zeros((1, 1, width), device=device))
+        self._references = torch.zeros((members, 2, _REFERENCES, width + 1), device=device)
+        self._device = device
 
     def record(self, episode: Episode, columns: dict[str, Array]) -> dict[str, Array]:
-        self._samples[episode.member].add(states=episode.state[1:])
+        if self._samples[episode.member].add(states=episode.state[1:]):
+            self._refresh()
         return {}
 
+    @torch.no_grad()
+    def _refresh(self) -> None:
+        states = torch.cat([sample["states"] for sample in self._samples if sample]).float()
+        deviation, mean = torch.std_mean(states, 0, correction=0)
+        self._mean.copy_(mean)
+        self._layer.weight.copy_(self._projection / torch.where(deviation > 1e-8, deviation, 1)[:, None])
+        sizes = [len(sample) for sample in self._samples]
+        rows = torch.as_tensor(reference_rows(sizes, _REFERENCES), device=self._device)
+        self._references.copy_(as_references(self._embed(states)[rows], rows != _ABSENT))
+
+    def _embed(self, states: Tensor) -> Tensor:
+        """[..., D] `states` [..., S], standardised and projected."""
+        centred = (states - self._mean).view(1, 1, -1, len(self._mean))
+        return kernels_for(self._device).linear(centred, self._layer).view(*states.shape[:-1], -1)
+
+    @torch.no_grad()
     def bonus(self, batch: Batch) -> Tensor:
         """[M, R] the next state's remoteness from the member's own states plus that from the others'."""
-        samples = {member: sample["states"].float() for member, sample in enumerate(self._samples) if sample}
-        deviation, mean = torch.std_mean(torch.cat(list(samples.values())), 0, correction=0)
-        deviation = torch.where(deviation > 1e-8, deviation, 1)
-        samples = {member: (states - mean) / deviation for member, states in samples.items()}
-        queries = (successor(batch["state"]) - mean) / deviation
-        bonus = torch.zeros_like(batch["rewards"])
-        for member, own in samples.items():
-            bonus[member] = neighbour_bonus(queries[member], own)
-            if others := [
-                states[:: len(samples) - 1] for other, states in samples.items() if other != member
-            ]:
-                bonus[member] += neighbour_bonus(queries[member], torch.cat(others))
-        return bonus
+        return successor(neighbour_distances(self._embed(batch["state"]), self._references).log1p_().sum(1))
 
     def storage(self) -> list[Tensor]:
-        return [sample["states"] for sample in self._samples if sample]
+        return []
 
     def state(self) -> State:
         return {str(member): sample.state() for member, sample in enumerate(self._samples)}
@@ -59,3 +83,5 @@ class Neighbours:
     def restore(self, state: State) -> None:
         for member, sample in enumerate(self._samples):
             sample.restore(state[str(member)])
+        if any(self._samples):
+            self._refresh()

@@ -24,16 +24,20 @@ class Reservoir:
     def take(self, name: str, rows: Tensor) -> Tensor:
         return self._columns[name].index_select(0, rows)
 
-    def add(self, **columns: Array) -> None:
+    def add(self, **columns: Array) -> bool:
+        """Offer rows to the sample. Returns whether it took any."""
         numbers = self._seen + np.arange(len(next(iter(columns.values()))))
         self._seen += len(numbers)
         slots = np.where(numbers < self._size, numbers, self._rng.integers(numbers + 1))
         winners = {slot: row for row, slot in enumerate(slots.tolist()) if slot < self._size}  # the last wins
+        if not winners:
+            return False
         for name, values in columns.items():
             chosen = torch.as_tensor(values[list(winners.values())], device=self._device)
             if name not in self._columns:
                 self._columns[name] = chosen.new_zeros((self._size, *chosen.shape[1:]))
             self._columns[name][list(winners)] = chosen
+        return True
 
     def storage(self) -> list[Tensor]:
         return list(self._columns.values())
