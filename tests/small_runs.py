@@ -14,6 +14,7 @@ TOYS = Path(__file__).with_name("toy_envs.py")
 _TINY = {
     "threads": 1,
     "actor.envs": 4,
+    "env.workers": 0,
     "learner.hidden": 16,
     "learner.mixer_width": 4,
     "learner.hypernet_width": 8,

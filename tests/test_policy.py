@@ -12,7 +12,7 @@ import demar
 from demar_actor.actor import Actor
 from demar_coordinator.run_folder import RunFolder
 from demar_core.messages import Weights
-from demar_envs.registry import open_task
+from local_envs import open_here
 from toy_envs import Awkward, Steady
 
 TOYS = Path(__file__).with_name("toy_envs.py")
@@ -71,7 +71,7 @@ def test_picks_the_actions_of_greedy_evaluation(task, agent, runs, tmp_path):
     weights = Weights(**folder.checkpoint.part("coordinator")["weights"])
     policies = [demar.load_policy(run, member=0), demar.load_policy(str(run))]
     assert policies[1].member == BEST
-    with closing(open_task(task, ARGS[task])) as env:
+    with closing(open_here(task, ARGS[task])) as env:
         actor = Actor(env, folder.settings())
         for seed in range(4):
             expected = [episode.actions.tolist() for episode in actor.evaluate(weights, (seed,), 1)][:2]

@@ -7,8 +7,6 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import ParallelEnv
 
-from demar_envs.zoo.opening import open_zoo
-
 PAIR, COIN = spaces.Box(0, np.inf, (2,)), spaces.Discrete(2)
 
 
@@ -210,10 +208,6 @@ class Scripted(Toy):
         entry = self.script[len(self.received)]
         self.agents = entry["agents"]
         return tuple(entry[field] for field in fields)
-
-
-def open_scripted(*args, **kwargs):
-    return open_zoo(lambda: Scripted(*args, **kwargs), {}, None)
 
 
 awkward, steady, faulty = Awkward, Steady, Faulty

@@ -20,6 +20,10 @@ class TaskError(DemarError):
     """An environment that cannot be opened or breaks its contract."""
 
 
+class SimulatorCrash(TaskError):
+    """An environment that raised an exception, died or hung. Another instance may not."""
+
+
 class PartError(DemarError):
     """A user's part that cannot be loaded or breaks its contract."""
 
@@ -54,7 +58,8 @@ def _without_passwords(message: str) -> str:
 
 def error_named(kind: str, message: str) -> DemarError:
     """An error that another process reported by the name of its class."""
-    return {error.__name__: error for error in DemarError.__subclasses__()}.get(kind, DemarError)(message)
+    errors = [*DemarError.__subclasses__(), SimulatorCrash]
+    return {error.__name__: error for error in errors}.get(kind, DemarError)(message)
 
 
 def unknown_name(kind: str, name: str, known: Iterable[str]) -> str:

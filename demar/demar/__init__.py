@@ -14,6 +14,7 @@ from demar_core.errors import (
 )
 
 if TYPE_CHECKING:
+    from demar.checking import Findings, check
     from demar.evaluation import Evaluation, evaluate
     from demar.exporting import export
     from demar.policy import Policy, load_policy
@@ -27,6 +28,8 @@ if TYPE_CHECKING:
 _HOMES = {
     "Comparison": "demar.report.comparison",
     "Evaluation": "demar.evaluation",
+    "Findings": "demar.checking",
+    "check": "demar.checking",
     "Policy": "demar.policy",
     "Rendering": "demar.rendering",
     "Result": "demar.training",
@@ -46,6 +49,7 @@ __all__ = [
     "DemarError",
     "DivergedError",
     "Evaluation",
+    "Findings",
     "PartError",
     "Policy",
     "Rendering",
@@ -53,6 +57,7 @@ __all__ = [
     "RunFolderError",
     "SettingsError",
     "TaskError",
+    "check",
     "compare",
     "evaluate",
     "export",

@@ -22,10 +22,11 @@ class Camera:
         """Whether the environment itself has ended the episode."""
         self._frames = Frames()
         self._taken: list[BytesIO] = []
-        self._episode, self._return = -1, 0.0
+        self._episode, self._return, self._lost = -1, 0.0, False
 
     def reset(self, seeds: Array) -> Frame:
-        self._episode, self._return, self._taken = self._episode + 1, 0.0, []
+        self._episode += not self._lost  # a lost episode is played again
+        self._return, self._taken = 0.0, []
         return self._take(self._env.reset(seeds))
 
     def step(self, actions: Array) -> Frame:
@@ -46,6 +47,9 @@ class Camera:
             yield image
 
     def _take(self, frame: Frame) -> Frame:
+        self._lost = bool(frame.lost[0])
+        if self._lost:
+            return frame
         self._return += float(frame.reward[0])
         self.ended = bool(frame.terminated[0] or frame.truncated[0])
         caption = f"episode {self._episode}    step {len(self._taken)}    return {self._return:.4g}"

@@ -26,7 +26,7 @@ def export(
 ) -> Path:
     """Write the model, by default to `policy.onnx` in the run folder, and return its path.
 
-    A PettingZoo task is opened to read its spaces. `env` is an instance to read instead; it is reset.
+    An outside task is opened to read its spaces. `env` is an instance to read instead; it is reset.
     """
     if missing := [name for name in _LIBRARIES if not find_spec(name)]:
         raise DemarError(f"Exporting needs {' and '.join(missing)}: pip install 'demar[export]'")
@@ -47,7 +47,7 @@ def _agents(team: SavedTeam, env: Any) -> list[AgentDescription]:
 
     task = team.settings.task
     try:
-        translator = open_translator(task, team.settings.env.args, env)
+        translator = open_translator(task, team.settings.env.args, team.spec, env)
     except TaskError as error:
         raise TaskError(f"Cannot read the spaces of the run's task, {task}. {error}") from error
     team.folder.check_task(translator.spec)

@@ -1,15 +1,16 @@
-"""`demar.load_policy`: a trained team that plays through PettingZoo's dictionaries."""
+"""`demar.load_policy`: a trained team that plays from an environment's own observations."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from os import PathLike
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 
 from demar.saved_team import SavedTeam, load_team
 from demar_core.errors import TaskError, unknown_name
-from demar_core.settings import Settings
 from demar_envs.translators import Translator, open_translator
+from demar_envs.zoo.gym import by_agent, mask_infos
+from demar_envs.zoo.layout import MASK_KEY
 from demar_networks.team import Teams
 
 
@@ -26,8 +27,27 @@ class Policy:
         """Start an episode."""
         self._teams.begin(self._weights, np.array([0]))
 
-    def act(self, observations: Mapping[Any, Any], infos: Mapping[Any, Any] | None = None) -> dict[Any, int]:
-        """Take one step: a legal action for each agent in `observations`. The others are out of play."""
+    @overload
+    def act(
+        self, observations: Mapping[Any, Any], infos: Mapping[Any, Any] | None = None
+    ) -> dict[Any, int]: ...
+
+    @overload
+    def act(self, observations: Sequence[Any], infos: Any = None) -> list[int]: ...
+
+    def act(self, observations: Any, infos: Any = None) -> dict[Any, int] | list[int]:
+        """Take one step: a legal action for each agent in `observations`. The others are out of play.
+
+        For an environment that gives lists, `infos` is the list of masks or an `info` that holds it.
+        """
+        if not self._translator.takes_lists or isinstance(observations, Mapping):
+            return self._act(observations, infos)
+        names = list(self._translator.first_actions)
+        masks = infos.get(MASK_KEY) if isinstance(infos, Mapping) else infos
+        infos = None if masks is None else mask_infos(names, masks)
+        return list(self._act(by_agent(names, "observations", observations), infos).values())
+
+    def _act(self, observations: Mapping[Any, Any], infos: Mapping[Any, Any] | None) -> dict[Any, int]:
         first_actions = self._translator.first_actions
         for name, value in (("observations", observations), ("infos", {} if infos is None else infos)):
             if not isinstance(value, Mapping):
@@ -53,17 +73,18 @@ def load_policy(
 ) -> Policy:
     """The best member, or the given one, on the CPU. `snapshot` is `best` or a step; else the checkpoint.
 
-    A PettingZoo task is opened to read its spaces. `env` is an instance to read instead; it is reset.
+    An outside task is opened to read its spaces. `env` is an instance to read instead; it is reset.
     """
     team = load_team(run_dir, snapshot, member)
-    translator = _translator(team.settings, env)
+    translator = _translator(team, env)
     team.folder.check_task(translator.spec)
     return Policy(translator, team)
 
 
-def _translator(settings: Settings, env: Any) -> Translator:
+def _translator(team: SavedTeam, env: Any) -> Translator:
+    settings = team.settings
     try:
-        return open_translator(settings.task, settings.env.args, env)
+        return open_translator(settings.task, settings.env.args, team.spec, env)
     except TaskError as error:
         if env is not None:
             raise

@@ -79,6 +79,6 @@ def _one_short_episode(settings: Settings, max_steps: int) -> Settings:
 
 def _open_camera(settings: Settings) -> Camera:
     try:
-        return Camera(open_task(settings.task, settings.env.args, settings.env.max_steps, watched=True))
+        return Camera(open_task(settings.task, settings.env, watched=True))
     except TaskError as error:
         raise TaskError(f"Cannot open the run's task, {settings.task}, to render it. {error}") from error

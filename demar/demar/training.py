@@ -83,4 +83,4 @@ def folder_for(settings: Settings, out: str | PathLike[str] | None) -> RunFolder
 
 
 def open_environment(settings: Settings) -> AbstractContextManager[VectorEnv]:
-    return closing(open_task(settings.task, settings.env.args, settings.env.max_steps))
+    return closing(open_task(settings.task, settings.env))

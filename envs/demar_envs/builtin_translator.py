@@ -7,17 +7,20 @@ from demar_core.arrays import Array
 from demar_core.errors import TaskError
 from demar_core.task import Frame, TaskSpec
 from demar_envs.described import AgentDescription, PartDescription
-from demar_envs.parallel_view import agent_names, space_for
+from demar_envs.outside.values import BadValue, numeric_array
+from demar_envs.parallel_view import space_for
 from demar_envs.zoo.flattening import Flattener, checked_choices
-from demar_envs.zoo.values import BadValue, numeric_array
+from demar_envs.zoo.gym import agent_names
 
 
 class BuiltinTranslator:
     """A `Translator` for a task whose agents never leave and have no masks."""
 
+    takes_lists = False
+
     def __init__(self, spec: TaskSpec) -> None:
         self.spec = spec
-        self.first_actions = dict.fromkeys(agent_names(spec), 0)
+        self.first_actions = dict.fromkeys(agent_names(spec.agents), 0)
         self._space = space_for(spec.observation)
         self._flattener = Flattener(self._space, "The observation")
 

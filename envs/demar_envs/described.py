@@ -1,9 +1,14 @@
 """How an agent's observations and actions map to a network's, for programs that do without demar."""
 
-from typing import Any, NotRequired, TypedDict
+from typing import Any, TypedDict
 
 
-class PartDescription(TypedDict):
+class _Choices(TypedDict, total=False):
+    one_hot: list[int]
+    """For choices: entry i with the value v puts a 1 at `one_hot[i] + v` in the flat vector."""
+
+
+class PartDescription(_Choices):
     """An array or a choice inside an observation."""
 
     keys: list[Any]
@@ -11,8 +16,6 @@ class PartDescription(TypedDict):
     start: int
     """Where it begins in the flat vector."""
     size: int
-    one_hot: NotRequired[list[int]]
-    """For choices: entry i with the value v puts a 1 at `one_hot[i] + v` in the flat vector."""
 
 
 class AgentDescription(TypedDict):

@@ -10,10 +10,12 @@ from pettingzoo import ParallelEnv
 
 from demar_core.arrays import Array
 from demar_core.errors import TaskError, unknown_name
-from demar_core.task import Features, Frame, TaskSpec
+from demar_core.task import Features, Frame
 from demar_envs.builtin import MASKED_TASKS, open_builtin
+from demar_envs.outside.picture import RENDER_MODE
 from demar_envs.particles.env import ParticleEnv
-from demar_envs.pictures import RENDER_MODE, DrawnEnv
+from demar_envs.pictures import DrawnEnv
+from demar_envs.zoo.gym import agent_names
 from demar_envs.zoo.layout import MASK_KEY
 
 _SEED_LIMIT = 2**31
@@ -33,7 +35,7 @@ class ParallelView(ParallelEnv):  # type: ignore[misc]
     def __init__(self, task: str, env: DrawnEnv, render_mode: str | None = None) -> None:
         self.metadata = {"name": task, "render_modes": [RENDER_MODE]}
         self.render_mode = render_mode
-        self.possible_agents = agent_names(env.spec)
+        self.possible_agents = agent_names(env.spec.agents)
         self.agents: list[str] = []
         self.observation_spaces = {agent: space_for(env.spec.observation) for agent in self.possible_agents}
         self.action_spaces = {agent: Discrete(env.spec.actions) for agent in self.possible_agents}
@@ -137,10 +139,6 @@ def _action(actions: Mapping[str, Any], agent: str, legal: Array) -> int:
             f"{np.flatnonzero(legal).tolist()}."
         )
     return action
-
-
-def agent_names(spec: TaskSpec) -> list[str]:
-    return [f"agent_{index}" for index in range(spec.agents)]
 
 
 def space_for(features: Features) -> Space[Any]:

@@ -8,7 +8,6 @@ from PIL import Image, ImageDraw
 from demar_core.arrays import Array
 from demar_core.task import VectorEnv
 
-RENDER_MODE = "rgb_array"
 SIDE = 480
 """The usual side of a built-in task's picture, in pixels."""
 

@@ -1,47 +1,43 @@
 """Turns a task's name into an environment."""
 
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 from demar_core.errors import TaskError, unknown_name
+from demar_core.settings import EnvSettings
 from demar_envs.builtin import BUILTIN_TASKS, open_builtin
-from demar_envs.pictures import RENDER_MODE, DrawnEnv
-from demar_envs.zoo.arguments import may_take
-from demar_envs.zoo.loading import Factory, factory_in_file, factory_in_module
+from demar_envs.outside.local import LocalEnv
+from demar_envs.outside.probing import probe
+from demar_envs.outside.recipe import PREFIXES, Recipe, is_outside
+from demar_envs.pictures import DrawnEnv
+from demar_envs.workers.pool import WorkerPool
 
-_FORMS = "A task is a built-in name, pettingzoo:MODULE or FILE.py:FACTORY."
+_FORMS = "`demar tasks` lists the names and forms."
 
 
-def open_task(
-    task: str, args: Mapping[str, Any], max_steps: int | None = None, *, watched: bool = False
-) -> DrawnEnv:
-    """Open a built-in task, `pettingzoo:MODULE[:FACTORY]` or `FILE.py:FACTORY`.
+def open_task(task: str, settings: EnvSettings, *, watched: bool = False) -> DrawnEnv:
+    """Open a built-in task, or try out any other. The caller cuts episodes short at `settings.max_steps`.
 
-    `max_steps` only bounds the episode that probes a PettingZoo environment: the caller cuts episodes short.
-    A PettingZoo environment that is to be `watched` is made in the mode that gives pictures.
+    An environment that is to be `watched` is made in the mode that gives pictures.
     """
     if task in BUILTIN_TASKS:
-        return open_builtin(task, args)
-    factory = find_factory(task)
-    if watched and may_take(factory, "render_mode"):
-        args = {**args, "render_mode": RENDER_MODE}
-
-    from demar_envs.zoo.opening import open_zoo  # built-in tasks need neither pettingzoo nor gymnasium
-
-    return open_zoo(factory, args, max_steps)
+        return open_builtin(task, settings.args)
+    env = open_outside(Recipe(task, settings.args, watched=watched), settings)
+    probe(env, settings.max_steps)
+    if isinstance(env, WorkerPool):
+        env.close()  # workers start again on demand: many callers want only the sizes, and no game running
+    return env
 
 
-def find_factory(task: str) -> Factory:
-    """What makes the environments of a task that is not built in."""
-    prefix, _, target = task.partition(":")
-    file, _, name = task.rpartition(":")
-    if prefix == "pettingzoo":
-        module, _, name = target.partition(":")
-        return factory_in_module(module, name or "parallel_env")
-    if file.endswith(".py"):
-        return factory_in_file(Path(file), name)
-    raise TaskError(_unknown_task(task))
+def open_outside(recipe: Recipe, settings: EnvSettings) -> LocalEnv | WorkerPool:
+    """Its `spec` is known after the first reset."""
+    check_name(recipe.task)
+    is_in_this_program = recipe.task.startswith("pettingzoo:__main__")  # which no other process can import
+    return recipe.open() if is_in_this_program or not settings.workers else WorkerPool(recipe, settings)
+
+
+def check_name(task: str) -> None:
+    if task not in BUILTIN_TASKS and not is_outside(task):
+        raise TaskError(_unknown_task(task))
 
 
 def _unknown_task(task: str) -> str:
@@ -51,7 +47,7 @@ def _unknown_task(task: str) -> str:
     if colon and Path(f"{prefix}.py").is_file():
         return f"Unknown task '{task}'. Did you mean '{prefix}.py:{target}'?"
     if colon:
-        return f"{unknown_name('task prefix', prefix, ['pettingzoo'])} {_FORMS}"
+        return f"{unknown_name('task prefix', prefix, PREFIXES)} {_FORMS}"
     if "." in task and all(part.isidentifier() for part in task.split(".")):
         return f"Unknown task '{task}'. Did you mean 'pettingzoo:{task}'?"
     return f"{unknown_name('task', task, BUILTIN_TASKS)} {_FORMS}"

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from demar_envs.registry import open_task
-from toy_envs import open_scripted
+from local_envs import open_here, open_scripted
 
 
 def test_a_cut_zoo_episode_reports_its_latest_infos():
@@ -19,7 +18,7 @@ def test_a_cut_zoo_episode_reports_its_latest_infos():
 
 
 def test_a_cut_grid_episode_is_no_success():
-    env = open_task("grid/pass", {})
+    env = open_here("grid/pass", {})
     env.reset(np.zeros(1, np.int64))
     env.step(np.zeros((1, 2), np.int64))
     assert env.outcome(0) == {"success": 0}

@@ -9,7 +9,7 @@ from demar_envs.grid import drawing as grid
 from demar_envs.grid.layouts import pass_layout, push_box_layout, secret_room_layout
 from demar_envs.particles import drawing as particles
 from demar_envs.pictures import FLOOR, OPPONENT, SOLID, TEAM
-from demar_envs.zoo.opening import open_zoo
+from local_envs import open_factory
 from toy_envs import Steady
 
 
@@ -99,7 +99,7 @@ def test_a_body_far_away_stays_in_view():
 
 
 def picture_of(render):
-    env = open_zoo(type("Drawn", (Steady,), {"render": lambda self: render()}), {}, None)
+    env = open_factory(type("Drawn", (Steady,), {"render": lambda self: render()}))
     return env.picture(0)
 
 

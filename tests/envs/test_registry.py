@@ -9,7 +9,7 @@ from textwrap import dedent
 import pytest
 
 from demar_core.errors import TaskError
-from demar_envs.registry import open_task
+from local_envs import open_here
 
 SPREAD = "pettingzoo:mpe2.simple_spread_v4"
 
@@ -28,22 +28,24 @@ def user_task(source, file="my_env.py"):
 
 def refusal(task, **args):
     with pytest.raises(TaskError) as caught:
-        open_task(task, args)
+        open_here(task, args)
     return caught.value
 
 
 def test_a_builtin_task_opens_without_pettingzoo():
     script = """
         import sys
+        from demar_core.settings import EnvSettings
         from demar_envs.registry import open_task
-        print(open_task("grid/pass", {}).spec.agents, {"pettingzoo", "gymnasium"} & set(sys.modules))
+        env = open_task("grid/pass", EnvSettings())
+        print(env.spec.agents, {"pettingzoo", "gymnasium"} & set(sys.modules))
     """
     assert subprocess.check_output([sys.executable, "-c", dedent(script)], text=True) == "2 set()\n"
 
 
 @pytest.mark.parametrize("task", [SPREAD, f"{SPREAD}:parallel_env"])
 def test_a_module_gets_its_arguments_and_max_steps(task):
-    spec = open_task(task, {"N": 4}, max_steps=10).spec
+    spec = open_here(task, {"N": 4}, max_steps=10).spec
     assert (spec.agents, spec.episode_steps) == (4, 10)
 
 
@@ -62,13 +64,13 @@ def test_a_file_may_use_neighbours_and_dataclasses():
             def __post_init__(self):
                 super().__init__(BASE + BONUS + self.extra)
     """
-    assert open_task(user_task(source, "game/my_env.py"), {"extra": 4}).spec.episode_steps == 8
+    assert open_here(user_task(source, "game/my_env.py"), {"extra": 4}).spec.episode_steps == 8
 
 
 def test_a_file_displaces_no_installed_module(monkeypatch):
     monkeypatch.delitem(sys.modules, "colorsys", raising=False)
     for file in ("json.py", "colorsys.py"):
-        open_task(user_task("from colorsys import rgb_to_hsv\nmake = Steady", file), {})
+        open_here(user_task("from colorsys import rgb_to_hsv\nmake = Steady", file), {})
     assert sys.modules["json"] is json
     assert Path(sys.modules["colorsys"].__file__).parent != Path.cwd()
 
@@ -159,15 +161,15 @@ def test_a_misspelt_argument_is_traced_through_mpe2s_wrappers():
 def test_a_misspelt_argument_is_refused(source):
     task = user_task(source)
     assert "'lenght'. Did you mean 'length'?" in str(refusal(task, lenght=3))
-    assert open_task(task, {"length": 3}).spec.episode_steps == 3
+    assert open_here(task, {"length": 3}).spec.episode_steps == 3
 
 
 @pytest.mark.filterwarnings("error")
 def test_a_factory_that_reads_kwargs_by_hand_gets_a_warning():
     task = user_task("def make(**kwargs): return Steady(kwargs.get('length', 5))")
-    assert open_task(task, {"length": 3}).spec.episode_steps == 3
+    assert open_here(task, {"length": 3}).spec.episode_steps == 3
     with pytest.warns(UserWarning, match="lenght may be ignored. Did you mean 'length'"):
-        open_task(task, {"lenght": 3})
+        open_here(task, {"lenght": 3})
 
 
 def test_a_factory_may_be_annotated_with_names_that_only_type_checkers_import():

@@ -7,8 +7,8 @@ from mpe2 import simple_speaker_listener_v4, simple_spread_v4
 from pettingzoo.utils import BaseParallelWrapper
 
 from demar_core.task import Features, TaskSpec
-from demar_envs.zoo.opening import open_zoo
-from toy_envs import Awkward, Scripted, Steady, open_scripted
+from local_envs import open_factory, open_scripted
+from toy_envs import Awkward, Scripted, Steady
 
 ONE_SEED = np.array([7])
 IDLE = np.zeros((1, 2), np.int64)
@@ -33,7 +33,7 @@ def after_steps(env, steps):
     ],
 )
 def test_mpe2_matches_stepping_it_directly(module, spec):
-    env, rng, seeds = open_zoo(module.parallel_env, {}, None), np.random.default_rng(0), [3, 4]
+    env, rng, seeds = open_factory(module.parallel_env), np.random.default_rng(0), [3, 4]
     assert env.spec == spec
     twins = [module.parallel_env() for _ in seeds]
     names = twins[0].possible_agents
@@ -59,7 +59,7 @@ def test_mpe2_matches_stepping_it_directly(module, spec):
 
 
 def test_awkward_is_solved_from_its_frames_alone():
-    env = open_zoo(Awkward, {}, None)
+    env = open_factory(Awkward)
     assert env.spec == TaskSpec(3, 4, Features(5), Features(9), 6)
     frame = env.reset(np.arange(8))
     for step in range(6):
@@ -75,7 +75,7 @@ def test_awkward_is_solved_from_its_frames_alone():
 
 
 def test_an_episode_depends_on_its_seed_and_not_on_its_slot():
-    env = open_zoo(simple_spread_v4.parallel_env, {}, None)
+    env = open_factory(simple_spread_v4.parallel_env)
     first = env.reset(np.array([1, 2, 3])).state.copy()
     assert np.array_equal(env.reset(np.array([3, 1])).state, first[[2, 0]])
     assert not np.array_equal(first[0], first[1])
@@ -90,7 +90,7 @@ def test_instances_are_made_as_needed_and_all_closed():
         env.close = lambda: closed.append(env)
         return env
 
-    env = open_zoo(make, {"sizes": [1]}, None)
+    env = open_factory(make, {"sizes": [1]})
     assert len(made) == 1
     env.reset(np.arange(3))
     env.reset(np.arange(2))
@@ -100,7 +100,7 @@ def test_instances_are_made_as_needed_and_all_closed():
 
 def test_a_slot_that_has_ended_keeps_its_last_values():
     lengths = iter([1, 3])
-    env = open_zoo(lambda: Steady(next(lengths)), {}, None)
+    env = open_factory(lambda: Steady(next(lengths)))
     env.reset(np.arange(2))
     env.step(np.array([[1, 0], [1, 1]]))
     frame = env.step(np.zeros((2, 2), np.int64))
@@ -117,7 +117,7 @@ def test_an_agent_joins_late():
         {"agents": []},
     ]
     toy = Scripted(script)
-    env = open_zoo(lambda: toy, {}, None)
+    env = open_factory(lambda: toy)
     frame = env.reset(ONE_SEED)
     assert frame.obs[0].tolist() == [[1, 1], [0, 0]]
     assert frame.legal[0].tolist() == [[True, True], [True, False]]
@@ -155,7 +155,7 @@ def test_an_agent_truncated_earlier_does_not_decide_how_the_episode_ends():
 def test_an_agent_that_is_flagged_but_still_listed_is_out_of_play():
     script = [{}, {"terminations": {"b": True}}, {"rewards": {"a": 2}}, {"terminations": {"a": True}}]
     toy = Scripted(script)
-    env = open_zoo(lambda: toy, {}, None)
+    env = open_factory(lambda: toy)
     frame = after_steps(env, 2)
     assert frame.reward[0] == 2 and not frame.obs[0, 1].any()
     assert toy.received[-1] == {"a": 0, "b": 0}
@@ -225,7 +225,7 @@ def test_state_is_used_unless_it_is_absent_or_an_image(state, declared, flat, di
 def test_data_kept_in_an_attribute_named_state_is_not_the_state(wrap):
     toy = Steady()
     toy.state = {"a": 3}
-    assert open_zoo(lambda: wrap(toy), {}, None).reset(ONE_SEED).state[0].tolist() == [1, 0, 1, 0]
+    assert open_factory(lambda: wrap(toy)).reset(ONE_SEED).state[0].tolist() == [1, 0, 1, 0]
 
 
 @pytest.mark.parametrize(
@@ -262,4 +262,4 @@ def test_outcome_reduces_the_last_infos(infos, outcome):
 def test_episode_steps(length, max_cycles, max_steps, expected):
     toy = Steady(length)
     toy.max_cycles = max_cycles
-    assert open_zoo(lambda: toy, {}, max_steps).spec.episode_steps == expected
+    assert open_factory(lambda: toy, {}, max_steps).spec.episode_steps == expected

@@ -7,8 +7,8 @@ from mpe2 import simple_spread_v4
 from pettingzoo.utils import BaseParallelWrapper
 
 from demar_core.errors import TaskError
-from demar_envs.zoo.opening import open_zoo
-from toy_envs import Faulty, Steady, open_scripted
+from local_envs import open_factory, open_scripted
+from toy_envs import Faulty, Steady
 
 
 def seen_by_b(value):
@@ -89,12 +89,12 @@ def test_other_action_spaces_are_refused(space, remedy):
 
 def test_continuous_mpe2_names_its_switch():
     with pytest.raises(TaskError, match=r"Set env\.args\.continuous_actions=false"):
-        open_zoo(simple_spread_v4.parallel_env, {"continuous_actions": True}, None)
+        open_factory(simple_spread_v4.parallel_env, {"continuous_actions": True})
 
 
 @pytest.mark.parametrize("field", ["observation", "reward"])
 def test_a_fault_after_the_probe_is_caught(field):
-    env = open_zoo(Faulty, {"field": field, "after": 7}, None)
+    env = open_factory(Faulty, {"field": field, "after": 7})
     env.reset(np.array([11]))
     env.step(np.zeros((1, 2), np.int64))
     with pytest.raises(TaskError, match=rf"{field} of agent 'b' at step 2 \(episode seed 11\)"):
@@ -104,7 +104,7 @@ def test_a_fault_after_the_probe_is_caught(field):
 @pytest.mark.parametrize("wrap", [lambda env: env, BaseParallelWrapper])
 def test_a_shared_instance_is_refused(wrap):
     shared = Steady()
-    env = open_zoo(lambda: wrap(shared), {}, None)
+    env = open_factory(lambda: wrap(shared))
     with pytest.raises(TaskError, match="same environment twice"):
         env.reset(np.arange(2))
 
@@ -113,7 +113,7 @@ def test_an_endless_environment_needs_max_steps_and_is_closed():
     toy, closed = Steady(length=None), []
     toy.close = lambda: closed.append(toy.steps)
     with pytest.raises(TaskError, match=r"10,000 steps\. Set env\.max_steps"):
-        open_zoo(lambda: toy, {}, None)
+        open_factory(lambda: toy)
     assert closed == [10_000]
 
 
@@ -131,7 +131,7 @@ def test_a_broken_interface_is_named(name, value, message):
     toy = Steady()
     setattr(toy, name, value)
     with pytest.raises(TaskError, match=message):
-        open_zoo(lambda: toy, {}, None)
+        open_factory(lambda: toy)
 
 
 def test_an_episode_needs_an_agent_at_its_start():

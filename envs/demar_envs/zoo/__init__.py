@@ -1,1 +1,1 @@
-"""The adapter for PettingZoo parallel environments with discrete actions."""
+"""The adapter for PettingZoo parallel and multi-agent Gymnasium environments with discrete actions."""

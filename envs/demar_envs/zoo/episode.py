@@ -1,4 +1,4 @@
-"""Plays one episode of one instance, and writes what it shows into one slot of a frame."""
+"""Plays episodes of one instance of a PettingZoo parallel environment."""
 
 import reprlib
 from collections.abc import Hashable, Mapping, Sequence
@@ -7,38 +7,45 @@ from typing import Any
 import numpy as np
 
 from demar_core.errors import TaskError
-from demar_core.task import Frame
-from demar_envs.zoo.layout import Layout
-from demar_envs.zoo.outcome import summarise_infos
-from demar_envs.zoo.user_code import user_code
-from demar_envs.zoo.values import BadValue, not_finite, numeric_array
+from demar_envs.outside.crashes import user_code
+from demar_envs.outside.outcome import summarise_infos
+from demar_envs.outside.simulator import Episode, Stage
+from demar_envs.outside.values import BadValue, finite_number, missing, no_legal_action, truth
+from demar_envs.zoo.layout import Layout, read_agents, read_layout
 from demar_envs.zoo.views import blank_views, find_mask, write_mask, write_observation
 
 _RESET_RESULT = ("observations", "infos")
 _STEP_RESULT = ("observations", "rewards", "terminations", "truncations", "infos")
-_FLOAT32_MAX = float(np.finfo(np.float32).max)
 
 _ByAgent = Mapping[Hashable, Any]
 
 
-class Episode:
-    """Starts on construction. An agent is in play while `env.agents` lists it and no flag has ended it."""
+class ZooSimulator:
+    def __init__(self, env: Any) -> None:
+        self.env, self._agents = env, read_agents(env, "The factory returned")
+        self._layout: Layout | None = None
 
-    def __init__(self, env: Any, layout: Layout, frame: Frame, slot: int, seed: int) -> None:
-        self._env, self._layout, self._frame, self._slot, self._seed = env, layout, frame, slot, seed
-        self._steps = 0
-        observations, self._infos = reset(env, seed)
+    def start(self, stage: Stage, slot: int, seed: int) -> Episode:
+        start = reset(self.env, seed)
+        self._layout = self._layout or read_layout(self.env, self._agents)
+        return _Episode(self.env, self._layout, start, stage, slot, seed)
+
+
+class _Episode(Episode):
+    """An agent is in play while `env.agents` lists it and no flag has ended it."""
+
+    def __init__(
+        self, env: Any, layout: Layout, start: Sequence[_ByAgent], stage: Stage, slot: int, seed: int
+    ) -> None:
+        super().__init__(stage, slot, seed)
+        self._env, self._layout, self._frame = env, layout, stage.frame_for(layout.spec)
+        observations, self._infos = start
         self._listed = self._playing = self._listed_agents()
         if not self._playing:
             raise TaskError("`agents` is empty after reset(). It must list the agents that act first.")
         self._show(self._playing, observations)
 
-    @property
-    def over(self) -> bool:
-        return not self._playing
-
     def step(self, actions: Sequence[int]) -> None:
-        """Apply one action per possible agent, each counted from 0."""
         agents, acted = self._layout.agents, self._playing
         # An environment that still lists an agent it has flagged as done expects an action for it.
         chosen = {name: actions[agents[name].row] + agents[name].first_action for name in self._listed}
@@ -53,6 +60,7 @@ class Episode:
         terminated = self._flagged("termination flag", terminations)
         done |= terminated | self._flagged("truncation flag", truncations)
         self._playing = shown = [name for name in self._listed if name not in done]
+        self.over = not self._playing
         if self.over:
             shown = [name for name in acted if name not in terminated]  # the learner bootstraps from these
             (self._frame.truncated if shown else self._frame.terminated)[self._slot] = True
@@ -73,20 +81,18 @@ class Episode:
         names = set()
         for name, flag in flags.items():
             try:
-                if flag:
+                if truth(flag):
                     names.add(name)
-            except ValueError:
-                raise self._error(field, name, f"is not one truth value: {reprlib.repr(flag)}") from None
+            except BadValue as fault:
+                self._breach(field, fault, name)
         return names
 
     def _reward(self, name: Hashable, rewards: _ByAgent) -> float:
         try:
-            reward = float(numeric_array(rewards.get(name), ()))
-            if not abs(reward) <= _FLOAT32_MAX:
-                raise not_finite(reward)
+            return finite_number(rewards.get(name))
         except BadValue as fault:
-            raise self._error("reward", name, fault) from None
-        return reward
+            self._breach("reward", fault, name)
+            return 0.0
 
     def _show(self, names: list[Hashable], observations: _ByAgent) -> None:
         """Write the named agents' observations and masks, blank those of the others, and write the state."""
@@ -98,24 +104,22 @@ class Episode:
         self._show_state()
 
     def _show_observation(self, name: Hashable, observation: Any) -> None:
-        if observation is None:
-            reason = ": an agent that is truncated needs a final one" if self.over else ""
-            raise self._error("observation", name, f"is missing{reason}")
         try:
+            if observation is None:
+                raise missing("An agent that is truncated needs a final one.") if self.over else missing()
             write_observation(self._layout.agents[name], observation, self._frame.obs[self._slot])
         except BadValue as fault:
-            raise self._error("observation", name, fault) from None
+            self._breach("observation", fault, name)
 
     def _show_mask(self, name: Hashable, observation: Any) -> None:
         agent, legal = self._layout.agents[name], self._frame.legal[self._slot]
         try:
-            can_act = write_mask(agent, find_mask(observation, self._infos.get(name)), legal)
+            if not write_mask(agent, find_mask(observation, self._infos.get(name)), legal):
+                legal[agent.row, 0] = True
+                if not self.over:
+                    raise no_legal_action()
         except BadValue as fault:
-            raise self._error("action mask", name, fault) from None
-        if not can_act:
-            if not self.over:
-                raise self._error("action mask", name, "allows no legal action; add one that does nothing")
-            legal[agent.row, 0] = True
+            self._breach("action mask", fault, name)
 
     def _show_state(self) -> None:
         out = self._frame.state[self._slot]
@@ -130,15 +134,7 @@ class Episode:
         try:
             self._layout.state.write(state, out)
         except BadValue as fault:
-            raise TaskError(f"The state {self._when} {fault}.") from None
-
-    @property
-    def _when(self) -> str:
-        moment = f"at step {self._steps}" if self._steps else "after reset"
-        return f"{moment} (episode seed {self._seed})"
-
-    def _error(self, field: str, name: Hashable, fault: BadValue | str) -> TaskError:
-        return TaskError(f"The {field} of agent {name!r} {self._when} {fault}.")
+            self._breach("state", fault)
 
 
 def reset(env: Any, seed: int) -> Sequence[_ByAgent]:

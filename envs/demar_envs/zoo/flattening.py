@@ -10,7 +10,7 @@ from gymnasium import spaces
 from demar_core.arrays import Array
 from demar_core.errors import TaskError
 from demar_envs.described import PartDescription
-from demar_envs.zoo.values import BadValue, not_finite, numeric_array
+from demar_envs.outside.values import BadValue, missing, numeric_array, write_finite
 
 IMAGE_SIDE = 32
 """An array with two axes at least this long counts as an image."""
@@ -70,7 +70,7 @@ class Flattener:
                 if not leaf.keys:
                     raise
                 entry = "".join(f"[{key!r}]" for key in leaf.keys)
-                raise BadValue(f"has an entry {entry} that {fault}") from None
+                raise BadValue(f"has an entry {entry} that {fault}", fault.remedy) from None
 
 
 def space_of(value: Any) -> spaces.Space[Any]:
@@ -102,26 +102,19 @@ def _write_leaf(leaf: _Leaf, value: Any, out: Array) -> None:
         for key in leaf.keys:
             value = value[key]
     except (LookupError, TypeError):
-        raise BadValue("is missing") from None
+        raise missing() from None
     array = numeric_array(value, leaf.space.shape)
     if leaf.one_hot:
         out[:] = spaces.flatten(leaf.space, checked_choices(leaf.space, array))
-        return
-    if array.dtype == np.float32:
-        out[:] = array.ravel()
     else:
-        with np.errstate(over="ignore"):  # an overflow is reported below
-            out[:] = array.ravel()
-    finite = np.isfinite(out)
-    if np.count_nonzero(finite) < out.size:
-        raise not_finite(array.ravel()[finite.argmin()])
+        write_finite(array, out)
 
 
 def checked_choices(space: Any, choices: Array) -> Array:
     """`choices` as integers of a Discrete or MultiDiscrete space, or raise BadValue."""
     index = choices.astype(np.float64) - space.start
     if not ((index >= 0) & (index < _counts(space)) & (index == np.floor(index))).all():
-        raise BadValue(f"is {choices}, which is outside {space}")
+        raise BadValue(f"is {choices}, which is outside {space}", "Declare a space that holds it.")
     return choices.astype(np.int64)
 
 

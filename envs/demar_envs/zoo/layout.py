@@ -3,21 +3,21 @@
 from collections.abc import Hashable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
+from numbers import Integral
 from typing import Any
 
 from gymnasium import spaces
-from pettingzoo import AECEnv, ParallelEnv
 
 from demar_core.errors import TaskError
 from demar_core.task import Features, TaskSpec
+from demar_envs.outside.crashes import user_code
+from demar_envs.outside.instances import unwrapped
+from demar_envs.outside.simulator import UNKNOWN_LENGTH
+from demar_envs.outside.values import BadValue, limit_size
 from demar_envs.zoo.flattening import IMAGE_SIDE, Flattener, space_of
-from demar_envs.zoo.instances import unwrapped
-from demar_envs.zoo.user_code import user_code
-from demar_envs.zoo.values import BadValue
 
 MASK_KEY = "action_mask"
-MAX_VALUES = 100_000
-"""The most values in a flat observation or state, and the most actions."""
 
 
 @dataclass(frozen=True)
@@ -36,35 +36,61 @@ class Layout:
     agents: Mapping[Hashable, AgentLayout]
     state: Flattener | None
     """None where the state is the joined observations."""
+    time_limit: int
 
     @property
     def state_parts(self) -> list[Flattener]:
         return [self.state] if self.state else [agent.observation for agent in self.agents.values()]
 
-    def spec(self, episode_steps: int) -> TaskSpec:
+    @cached_property
+    def spec(self) -> TaskSpec:
         # Networks need an input even where the agents see nothing but their masks.
         return TaskSpec(
             agents=len(self.agents),
             actions=max(agent.actions for agent in self.agents.values()),
             observation=Features(max(1, *(agent.observation.size for agent in self.agents.values()))),
             state=Features(max(1, sum(part.size for part in self.state_parts))),
-            episode_steps=episode_steps,
+            episode_steps=self.time_limit,
             discrete_states=all(part.discrete for part in self.state_parts),
         )
 
 
-def read_layout(env: Any) -> Layout:
-    """Resets `env`, since state() need not work before that."""
+def read_agents(env: Any, origin: str) -> dict[Hashable, AgentLayout]:
+    """`origin` starts a refusal, as in "The factory returned"."""
+    _require_parallel(env, origin)
     with user_code("Reading possible_agents"):
         names = list(env.possible_agents)
         distinct = set(names)
     if not names or len(distinct) < len(names):
         raise TaskError(f"possible_agents must name each agent once, but it is {names}.")
-    agents = {name: _agent_layout(env, name, row) for row, name in enumerate(names)}
-    layout = Layout(agents, _state_flattener(env))
+    return {name: _agent_layout(env, name, row) for row, name in enumerate(names)}
+
+
+def read_layout(env: Any, agents: Mapping[Hashable, AgentLayout]) -> Layout:
+    """`env` must have been reset, since state() need not work before that."""
+    limit = getattr(env, "max_cycles", None) or getattr(unwrapped(env), "max_cycles", None)
+    layout = Layout(
+        agents, _state_flattener(env), int(limit) if isinstance(limit, Integral) else UNKNOWN_LENGTH
+    )
     subject = "The state" if layout.state else "The state, which joins all observations,"
-    _limit_size(subject, sum(part.size for part in layout.state_parts), "Give it a smaller state().")
+    limit_size(subject, sum(part.size for part in layout.state_parts), "Give it a smaller state().")
     return layout
+
+
+def _require_parallel(env: Any, origin: str) -> None:
+    if hasattr(type(env), "agent_iter"):
+        raise TaskError(
+            f"{origin} a turn-based (AEC) environment, but only parallel ones can be trained. "
+            "Use its parallel_env, or wrap it in pettingzoo.utils.aec_to_parallel."
+        )
+    if isinstance(env, type):
+        raise TaskError(f"{origin} the class {env.__name__}. It must be an instance.")
+    for name in ("possible_agents", "observation_space", "action_space", "reset", "step"):
+        if not hasattr(env, name):
+            raise TaskError(
+                f"{origin} an object of type {type(env).__name__}, which has no `{name}`. It must be a "
+                "PettingZoo ParallelEnv, a multi-agent Gymnasium Env or a PyMARL MultiAgentEnv."
+            )
 
 
 def _agent_layout(env: Any, name: Hashable, row: int) -> AgentLayout:
@@ -75,7 +101,7 @@ def _agent_layout(env: Any, name: Hashable, row: int) -> AgentLayout:
             f"Agent {name!r} has the action space {actions}, but Q-learning needs gymnasium's Discrete. "
             + _action_remedy(env, actions)
         )
-    _limit_size(f"The action space of agent {name!r}", int(actions.n), "Offer fewer actions.")
+    limit_size(f"The action space of agent {name!r}", int(actions.n), "Offer fewer actions.")
 
     subject = f"The observation of agent {name!r}"
     if isinstance(space, spaces.Dict):
@@ -86,7 +112,7 @@ def _agent_layout(env: Any, name: Hashable, row: int) -> AgentLayout:
             f"{subject} holds an image: its shape {observation.image_shape} has two axes of {IMAGE_SIDE} or "
             "more. There is no image encoder. Observe a vector of features or a smaller grid instead."
         )
-    _limit_size(subject, observation.size, "Observe less, or give large Discrete parts as numbers in a Box.")
+    limit_size(subject, observation.size, "Observe less, or give large Discrete parts as numbers in a Box.")
     return AgentLayout(row, int(actions.n), int(actions.start), observation, isinstance(space, spaces.Dict))
 
 
@@ -101,12 +127,10 @@ def _action_remedy(env: Any, actions: Any) -> str:
 
 def _state_flattener(env: Any) -> Flattener | None:
     state = None
-    with user_code("The environment's reset()"):
-        env.reset(seed=0)
     # Some environments keep data in `state`, and their wrappers still try to call it.
     # PettingZoo's own placeholder raises AttributeError where the environment has no `metadata`.
     own = getattr(unwrapped(env), "state", None)
-    is_method = callable(own) and getattr(own, "__func__", None) not in (ParallelEnv.state, AECEnv.state)
+    is_method = callable(own) and getattr(own, "__module__", None) != "pettingzoo.utils.env"
     absence = [NotImplementedError] if is_method else [NotImplementedError, TypeError, AttributeError]
     with user_code("The environment's state()"), suppress(*absence):
         state = env.state()
@@ -120,8 +144,3 @@ def _state_flattener(env: Any) -> Flattener | None:
     except BadValue as fault:
         raise TaskError(f"The state after reset {fault}. Return an array, or declare state_space.") from None
     return None if flattener.image_shape else flattener
-
-
-def _limit_size(subject: str, size: int, remedy: str) -> None:
-    if size > MAX_VALUES:
-        raise TaskError(f"{subject} has {size:,} values; the limit is {MAX_VALUES:,}. {remedy}")

@@ -1,32 +1,52 @@
-"""Lets a trained team play a PettingZoo environment that someone else steps."""
+"""Lets a trained team play an environment that someone else steps."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from typing import Any
 
+import numpy as np
+from gymnasium.spaces import Box
+
 from demar_core.errors import TaskError
-from demar_core.task import Frame
+from demar_core.task import Frame, TaskSpec
 from demar_envs.described import AgentDescription
+from demar_envs.outside.values import BadValue
 from demar_envs.zoo.episode import reset
-from demar_envs.zoo.instances import require_parallel
-from demar_envs.zoo.layout import read_layout
-from demar_envs.zoo.values import BadValue
+from demar_envs.zoo.flattening import Flattener
+from demar_envs.zoo.gym import GymAsParallel, agent_names
+from demar_envs.zoo.layout import AgentLayout, read_agents, read_layout
 from demar_envs.zoo.views import blank_views, find_mask, write_mask, write_observation
 
 
 class ZooTranslator:
-    """A `Translator` for environments like `env`, which it resets but does not keep."""
+    """A `Translator` for agents whose observations and masks are laid out as PettingZoo's."""
 
-    def __init__(self, env: Any) -> None:
-        require_parallel(env, "`env` is")
-        layout = read_layout(env)
-        self.spec = layout.spec(episode_steps=1)
-        self.first_actions = {name: agent.first_action for name, agent in layout.agents.items()}
-        self._agents = layout.agents
+    def __init__(
+        self, spec: TaskSpec, agents: Mapping[Hashable, AgentLayout], needs_masks: bool, takes_lists: bool
+    ) -> None:
+        self.spec, self.takes_lists = spec, takes_lists
+        self.first_actions = {name: agent.first_action for name, agent in agents.items()}
+        self._agents, self._needs_infos = agents, needs_masks
+
+    @classmethod
+    def of(cls, env: Any) -> "ZooTranslator":
+        """For environments like `env`, which is reset but not kept."""
+        agents = read_agents(env, "`env` is")
         observations, infos = reset(env, seed=0)
-        self._needs_infos = any(
+        needs_masks = any(
             find_mask(observations.get(name)) is None and find_mask(infos.get(name)) is not None
-            for name in layout.agents
+            for name in agents
         )
+        return cls(read_layout(env, agents).spec, agents, needs_masks, isinstance(env, GymAsParallel))
+
+    @classmethod
+    def of_arrays(cls, spec: TaskSpec, needs_masks: bool = True) -> "ZooTranslator":
+        """For agents that all see flat vectors, as PyMARL's do."""
+        view = Flattener(Box(-np.inf, np.inf, (spec.observation.size,)), "The observation")
+        agents: dict[Hashable, AgentLayout] = {
+            name: AgentLayout(row, spec.actions, 0, view, observes_dict=False)
+            for row, name in enumerate(agent_names(spec.agents))
+        }
+        return cls(spec, agents, needs_masks, takes_lists=True)
 
     def description(self) -> list[AgentDescription]:
         return [
@@ -41,7 +61,11 @@ class ZooTranslator:
 
     def frame(self, observations: Mapping[Any, Any], infos: Mapping[Any, Any] | None) -> Frame:
         if infos is None and self._needs_infos:
-            raise TaskError("This environment keeps action masks in `infos`: call act(observations, infos).")
+            raise TaskError(
+                "This environment has action masks: call act(observations, masks)."
+                if self.takes_lists
+                else "This environment keeps action masks in `infos`: call act(observations, infos)."
+            )
         frame = Frame.blank(self.spec, 1)
         obs, legal = frame.obs[0], frame.legal[0]
         blank_views(obs, legal)
@@ -53,7 +77,7 @@ class ZooTranslator:
                 raise fault.about("observation", name) from None
             try:
                 if not write_mask(agent, find_mask(observation, info), legal):
-                    raise BadValue("allows no legal action; leave out agents that are not to act")
+                    raise BadValue("allows no legal action; leave out agents that are not to act", "")
             except BadValue as fault:
                 raise fault.about("action mask", name) from None
         return frame

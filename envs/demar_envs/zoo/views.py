@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from demar_core.arrays import Array
+from demar_envs.outside.values import numeric_array
 from demar_envs.zoo.layout import MASK_KEY, AgentLayout
-from demar_envs.zoo.values import numeric_array
 
 
 def blank_views(obs: Array, legal: Array) -> None:

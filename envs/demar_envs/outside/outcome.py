@@ -7,7 +7,7 @@ from contextlib import suppress
 from statistics import fmean
 from typing import Any
 
-from demar_envs.zoo.values import BadValue, numeric_array
+from demar_envs.outside.values import BadValue, numeric_array
 
 
 def summarise_infos(infos: Mapping[Any, Any], agents: Container[Hashable]) -> dict[str, float]:

@@ -1,0 +1,1 @@
+"""Runs outside simulators in processes of their own, which are replaced when they fail."""
