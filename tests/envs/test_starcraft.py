@@ -129,6 +129,7 @@ def test_a_hidden_relaunch_is_reported_as_a_crash(make, task, during):
 
 def test_an_episodes_seed_decides_its_draws_though_instances_share_a_process(make):
     def shown(battle):
+        random.random(), np.random.rand()  # noqa: NPY002  (other code draws too)
         return [*battle.get_state(), battle.get_obs()[0][0], battle.get_obs()[0][0]]
 
     first, second = make(PROTOSS, seed=1), make(PROTOSS, seed=2)
@@ -212,6 +213,7 @@ def test_other_features_leave_the_layout_unknown(make):
         ("smac:3m", {"continuing_episode": False}, "env.timeout_is_terminal"),
         ("smac:3m", {"map_name": "2s3z"}, "the task's name chooses the map"),
         ("smac:3m", {"heuristic_ai": True}, "a script would play"),
+        ("smac:3m", {"render_mode": "rgb_array"}, "draw no pictures"),
     ],
 )
 def test_mistakes_are_refused_before_a_game_starts(make, task, args, message):
@@ -241,6 +243,7 @@ def test_sizes_need_no_game_but_a_reset_says_what_is_missing(make, game_folder, 
     ("source", "message"),
     [
         ("raise ModuleNotFoundError(name='smacv2')", "smacv2 is not installed for .* set env.python"),
+        ("", "smacv2 is not installed"),  # as when a clone of the repository is in the working directory
         (
             "raise TypeError('Descriptors cannot be created directly.')",
             "needs protobuf 3.20.* set env.python",
@@ -253,6 +256,7 @@ def test_a_package_that_cannot_be_imported_is_explained(tmp_path, monkeypatch, s
     monkeypatch.syspath_prepend(tmp_path)
     with pytest.raises(TaskError, match=message):
         factory("smacv2", "protoss_5_vs_5")
+    sys.modules.pop("smacv2", None)
 
 
 def test_the_two_packages_are_kept_out_of_one_process(make):

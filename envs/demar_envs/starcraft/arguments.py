@@ -10,6 +10,7 @@ _REFUSED = {
     "map_name": "the task's name chooses the map",
     "continuing_episode": "env.timeout_is_terminal decides how the time limit is treated",
     "heuristic_ai": "a script would play in the agents' place",
+    "render_mode": "StarCraft II tasks draw no pictures",
     "replay_dir": "demar saves no replays",
     "replay_prefix": "demar saves no replays",
 }

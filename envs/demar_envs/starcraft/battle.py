@@ -14,7 +14,7 @@ from demar_envs.starcraft.layout import entity_layout
 
 
 class Battle:
-    """The game starts at the first reset, so sizes can be read on a machine without it."""
+    """The game starts at the first reset."""
 
     def __init__(self, constructor: Callable[..., Any], arguments: dict[str, Any], sparse: bool) -> None:
         with failing_as(TaskError, "Making the StarCraft II environment from env.args"):

@@ -23,7 +23,7 @@ def import_package(package: str) -> ModuleType:
     try:
         return import_module(f"{package}.env")
     except Exception as error:
-        if isinstance(error, ModuleNotFoundError) and error.name == package:
+        if isinstance(error, ModuleNotFoundError) and error.name in (package, f"{package}.env"):
             message = f"{package} is not installed for {sys.executable}. {_OWN_ENVIRONMENT}"
         elif isinstance(error, TypeError) and "descriptor" in str(error).lower():
             message = (
