@@ -6,7 +6,7 @@ FROM base AS wheel
 COPY . /source
 RUN pip wheel --no-cache-dir --no-deps --wheel-dir /wheel /source
 
-FROM base
+FROM base AS services
 ARG TORCH_BUILD=cpu
 # numba's parallel kernels run on OpenMP, and on a GPU Triton compiles its launchers from C.
 # Debian drops old versions, so a pin would break the build.
@@ -40,3 +40,16 @@ ENV HOME=/tmp USER=demar NUMBA_CACHE_DIR=/cache/numba TRITON_CACHE_DIR=/cache/tr
 USER 10001:10001
 WORKDIR /work
 CMD ["demar", "--help"]
+
+# `--target starcraft` adds SMAC and SMACv2, apart from demar because they need an old protobuf.
+# The game has a licence of its own and is not in the image: mount it at SC2PATH.
+FROM services AS starcraft
+USER 0:0
+COPY deploy/requirements-starcraft.txt /opt/demar/
+RUN python -m venv /opt/starcraft \
+    && /opt/starcraft/bin/pip install --no-cache-dir --no-deps --requirement /opt/demar/requirements-starcraft.txt
+ENV SC2PATH=/opt/StarCraftII
+USER 10001:10001
+
+# The last stage is the one built by default.
+FROM services

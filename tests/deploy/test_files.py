@@ -63,6 +63,28 @@ def test_the_files_that_compose_mounts_exist():
     assert [source for source in sources if not (ROOT / source).exists()] == []
 
 
+def test_the_image_is_built_from_admitted_files_and_by_default_without_starcraft():
+    dockerfile = (DEPLOY / "Dockerfile").read_text()
+    admitted = re.findall(r"^!(.+)", (ROOT / ".dockerignore").read_text(), re.MULTILINE)
+    copied = re.findall(r"^COPY (?:--chmod=\d+ )?(\w\S*?)(?:/\*\.py)? ", dockerfile, re.MULTILINE)
+    assert "deploy/requirements-starcraft.txt" in copied
+    assert set(copied) <= set(admitted)
+    assert re.findall(r"^FROM (.+)", dockerfile, re.MULTILINE)[-1] == "services"
+
+
+def test_the_starcraft_override_agrees_with_its_image():
+    override = yaml.safe_load((DEPLOY / "compose.starcraft.yml").read_text())["services"]
+    ours = {name for name, service in read_services({}).items() if service["image"].startswith("demar:")}
+    assert {name: service["image"] for name, service in override.items()} == dict.fromkeys(
+        ours, "demar:starcraft"
+    )
+    stage = (DEPLOY / "Dockerfile").read_text().split(f" AS {override['setup']['build']['target']}\n")[1]
+    venv, game = re.search(r"-m venv (\S+)", stage)[1], re.search(r"ENV SC2PATH=(\S+)", stage)[1]
+    assert f"env.python={venv}/bin/python" in override["coordinator"]["environment"]["DEMAR_ARGS"].split()
+    for name in ("coordinator", "actor"):
+        assert [volume["target"] for volume in override[name]["volumes"]] == [game]
+
+
 def test_kubernetes_runs_what_compose_runs():
     """Only Compose's commands are tried on a live cluster."""
     services = read_services({"DEMAR_TASK": "$(DEMAR_TASK)", "DEMAR_LEARNER_THREADS": "$(CORES)"})
