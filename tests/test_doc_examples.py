@@ -14,7 +14,14 @@ from demar.cli import main
 
 ROOT = Path(__file__).parent.parent
 BLOCK = re.compile(r'^```(\w*)(?: title="(.*?)")?\n(.*?)^```$', re.MULTILINE | re.DOTALL)
-TINY = {"steps": 200, "replay.warmup": 2, "learner.batch_size": 2, "evaluation.episodes": 2, "threads": 1}
+TINY = {
+    "steps": 200,
+    "env.workers": 1,
+    "replay.warmup": 2,
+    "learner.batch_size": 2,
+    "evaluation.episodes": 2,
+    "threads": 1,
+}
 
 
 def blocks(page):

@@ -183,7 +183,7 @@ def test_actors_and_the_run_folder_get_arguments_that_json_would_change(temp, tm
 def test_actors_close_their_environments_when_the_run_is_stopped(temp, tmp_path):
     marks = tmp_path / "marks"
     marks.mkdir()
-    changes = {"steps": ENDLESS, "env.args.folder": str(marks)}
+    changes = {"steps": ENDLESS, "env.args.folder": str(marks), "env.workers": 2}
     with (
         Launcher(f"{TOYS}:Marking", tmp_path / "run", 1, **changes) as launcher,
         saved_by(launcher, signal.SIGINT),
@@ -194,8 +194,8 @@ def test_actors_close_their_environments_when_the_run_is_stopped(temp, tmp_path)
 
 
 def test_a_killed_launcher_leaves_nothing_behind(temp, tmp_path):
-    with Launcher(f"{TOYS}:steady", tmp_path / "run", 1, steps=ENDLESS) as launcher:
-        launcher.wait_for(lambda state: True, "the coordinator")
+    with Launcher(f"{TOYS}:steady", tmp_path / "run", 1, steps=ENDLESS, env={"workers": 1}) as launcher:
+        launcher.train_on(1)
         assert {*launcher.children()} <= {*leftovers(temp)}
         launcher.kill()
     until(lambda: not leftovers(temp), "the cluster to go")

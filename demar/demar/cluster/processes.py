@@ -72,7 +72,7 @@ class Child:
         self._start()
 
     def _start(self) -> None:
-        self._started, self._error = monotonic(), ""
+        self._started, self._error, self._saw_progress = monotonic(), "", False
         self.process = subprocess.Popen(
             **self._options, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
         )
@@ -88,7 +88,7 @@ class Child:
                 self._say(f"{self.name}: {line}")
 
     def note_progress(self) -> None:
-        self._kills = 0
+        self._kills, self._saw_progress = 0, True
 
     @property
     def has_exited(self) -> bool:
@@ -98,7 +98,7 @@ class Child:
         """Start it again after it has exited, unless it keeps doing so."""
         status = self.process.wait()
         self._reader.join(1)
-        if monotonic() - self._started > _SETTLED_SECONDS:
+        if self._saw_progress and monotonic() - self._started > _SETTLED_SECONDS:
             self._errors = 0
         self._errors += status == 1
         self._kills += status != 1
