@@ -162,7 +162,7 @@ def test_an_actor_that_fails_slowly_without_progress_is_given_up(monkeypatch):
 
 
 def test_another_interpreter_needs_only_numpy(tmp_path, capfd, monkeypatch):
-    monkeypatch.delenv("PYTHONPATH", raising=False)
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join(sys.path))  # as in a cluster or a sweep
     venv.create(tmp_path / "bare", symlinks=True)
     python, task = str(tmp_path / "bare/bin/python"), f"{ARRAYS}:Telling"
     with pytest.raises(TaskError, match="has no NumPy"):

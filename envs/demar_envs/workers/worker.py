@@ -44,6 +44,9 @@ class Worker:
     def __init__(self, interpreter: str) -> None:
         self._socket, theirs = socket.socketpair()
         packages = [*demar_core.__path__, *demar_envs.__path__]
+        environment = _ONE_THREAD | dict(os.environ)
+        if interpreter != sys.executable:
+            environment.pop("PYTHONPATH", None)  # what it names was built for our Python
         with theirs:
             try:
                 self._keeper = subprocess.Popen(
@@ -51,7 +54,7 @@ class Worker:
                     pass_fds=[theirs.fileno()],
                     stdin=subprocess.DEVNULL,
                     stdout=_STANDARD_ERROR,  # standard output is for results
-                    env=_ONE_THREAD | dict(os.environ),
+                    env=environment,
                     start_new_session=True,  # Ctrl-C is the actor's to handle
                 )
             except OSError as error:
