@@ -21,6 +21,7 @@ GRID = TaskSpec(2, 3, _CELLS, _CELLS, episode_steps=8, shared_view=True, discret
 
 QMIX = {"mixers": 1, "mixer_subset": 1, "regularizer": 0.0}
 VDN = QMIX | {"mixer": "vdn"}
+IQL = QMIX | {"mixer": "none"}
 
 
 def make_settings(members=1, *, learner=None, population=None, replay=None, **others):
@@ -40,6 +41,8 @@ def make_values(spec, settings, kernels=None, device=CPU):
     rng = np.random.default_rng(0)
     values = Values(spec, settings, kernels or kernels_for(CPU), device, rng)
     values.target.mul_(torch.from_numpy(rng.uniform(-2, 2, values.target.shape)).to(device))
+    if values.past:
+        values.past.copies.mul_(torch.from_numpy(rng.uniform(-2, 2, values.past.copies.shape)).to(device))
     return values
 
 

@@ -119,14 +119,16 @@ class LearnerSettings(Section):
     """Agent networks per member (K)."""
     agent_subset: Copies = 1
     """Target agent networks drawn for each update's minimum (N_K)."""
-    mixer: Annotated[str, part_or("qmix", "vdn")] = "qmix"
-    """How the agents' values become the team's: `qmix`, `vdn`, or your own as `FILE.py:NAME`."""
+    mixer: Annotated[str, part_or("qmix", "qatten", "linear", "vdn", "none")] = "qmix"
+    """Makes the team's value: `qmix`, `qatten`, `linear`, `vdn`, `none`, or your own as `FILE.py:NAME`."""
     mixer_args: Arguments = Field(default={})
     """Arguments of your own mixer."""
     mixer_width: Width = 32
-    """Width of the QMIX mixing layer."""
+    """Width of the QMIX mixing layer, of Qatten's keys, and of the network that generates a mixer's bias."""
     hypernet_width: Width = 64
-    """Width of the networks that generate the QMIX weights."""
+    """Width of the networks that generate a mixer's weights."""
+    attention_heads: Copies = 4
+    """Heads of the Qatten mixer."""
     mixers: Copies = 3
     """Mixers per member (H)."""
     mixer_subset: Copies = 2
@@ -139,10 +141,20 @@ class LearnerSettings(Section):
     """The lambda of TD(lambda) targets; 0 gives one-step targets."""
     double_q: bool = True
     """Choose next actions with the online networks; otherwise with the target networks' minimum."""
-    target_rule: OwnPart | None = None
-    """Your own rule for the value of the next state, as `FILE.py:NAME`. It replaces `double_q`."""
+    target_rule: Annotated[str, part_or("softmax", "mellowmax", "sub-avg")] | None = None
+    """Replaces the greedy value of the next state: `softmax`, `mellowmax`, `sub-avg`, or `FILE.py:NAME`."""
     target_rule_args: Arguments = Field(default={})
-    """Its arguments."""
+    """Arguments of your own target rule."""
+    softmax_beta: Weight = 5.0
+    """Inverse temperature of the `softmax` rule (S-QMIX)."""
+    mellowmax_alpha: Weight = 1.0
+    """Inverse temperature with which the `mellowmax` rule (SM2) weighs actions."""
+    mellowmax_omega: Positive = 0.5
+    """That rule's other parameter. The larger it is, the nearer the result is to the maximum."""
+    past_mixers: Copies = 3
+    """Latest copies of each target mixer that the `sub-avg` rule averages over (J)."""
+    wcu_weight: Annotated[Real, Field(gt=0, le=1)] = 1.0
+    """A mixer's share in its own TD error (w). The rest is the other mixers' mean, as in WCU."""
     loss_term: OwnPart | None = None
     """Your own term, which is added to the loss, as `FILE.py:NAME`."""
     loss_term_args: Arguments = Field(default={})
@@ -178,17 +190,34 @@ class LearnerSettings(Section):
                     f"learner.{subset}={getattr(self, subset)} is larger than its ensemble, "
                     f"learner.{ensemble}={getattr(self, ensemble)}"
                 )
-        if self.mixer == "vdn" and (self.mixers > 1 or self.regularizer > 0):
-            raise ValueError(
-                "the vdn mixer has no weights to copy or regularise: use --method vdn, or set "
-                "learner.mixers=1 learner.mixer_subset=1 learner.regularizer=0"
-            )
+        self._check_mixer()
         for name in PARTS:
             if getattr(self, f"{name}_args") and name not in self.parts():
                 raise ValueError(f"learner.{name}_args has no effect unless learner.{name} is FILE.py:NAME")
         if not (self.td_weight or self.loss_term):
             raise ValueError("learner.td_weight=0 leaves nothing to learn without a learner.loss_term")
         return self
+
+    def _check_mixer(self) -> None:
+        method = {"vdn": "vdn", "none": "iql"}.get(self.mixer)
+        if method and (self.mixers > 1 or self.regularizer > 0):
+            raise ValueError(
+                f"learner.mixer={self.mixer} has no weights to copy or regularise: use --method {method}, "
+                "or set learner.mixers=1 learner.mixer_subset=1 learner.regularizer=0"
+            )
+        if method and self.target_rule == "sub-avg":
+            raise ValueError(
+                f"learner.target_rule=sub-avg averages over a mixer's past weights, and "
+                f"learner.mixer={self.mixer} has none"
+            )
+        if self.mixer == "none" and (self.loss_term or self.target_rule not in (None, "mellowmax")):
+            name = "loss_term" if self.loss_term else "target_rule"
+            raise ValueError(
+                f"learner.{name}={getattr(self, name)} needs the team's value, and learner.mixer=none "
+                "(--method iql) has none. Choose a mixer, such as vdn"
+            )
+        if self.wcu_weight < 1 and self.mixers < 2:
+            raise ValueError(f"learner.wcu_weight={self.wcu_weight} needs learner.mixers of 2 or more")
 
     def parts(self) -> dict[str, PartSetting]:
         """The user's own parts, by the name of their setting."""
@@ -249,8 +278,10 @@ class TrackingSettings(Section):
 class Settings(Section):
     task: str
     """What to train on."""
-    method: Literal["demar", "qmix", "vdn", "pymarl2"] = "demar"
-    """The value method."""
+    method: Literal["demar", "qmix", "vdn", "iql", "td3", "wcu", "s-qmix", "sm2", "sub-avg", "pymarl2"] = (
+        "demar"
+    )
+    """The [value method](methods.md)."""
     explore: Literal["population", "count", "none"] = "none"
     """The exploration method."""
     steps: Count = 500_000

@@ -8,7 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from demar.presets.methods import EXPLORATIONS, METHODS, OWN_MIXER
+from demar.presets.methods import EXPLORATIONS, OWN_MIXER, method_preset
 from demar.presets.tasks import task_preset
 from demar_core.errors import SettingsError
 from demar_core.parsing import fields_of, parse
@@ -29,7 +29,7 @@ def resolve(task: str, config: str | PathLike[str] | None, explicit: Mapping[str
     given = from_file | given
     preset = task_preset(task, sparse=given.get("env.args.sparse") is True)
     chosen = preset | given
-    preset = preset | METHODS.get(str(chosen.get("method")), {})
+    preset = preset | method_preset(str(chosen.get("method")), task)
     preset = preset | EXPLORATIONS.get(str(chosen.get("explore")), {})
     if names_a_part(str(chosen.get("learner.mixer"))):
         preset = preset | OWN_MIXER

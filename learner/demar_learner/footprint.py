@@ -49,6 +49,12 @@ def check_memory(spec: TaskSpec, settings: Settings, device: torch.device) -> No
     activations = sum(
         layout.outputs * copies * lanes.get(name, 1) for name, (layout, copies) in ensembles.items()
     )
+    if learner.target_rule == "sub-avg":  # its copies take no gradient, and so a fraction of the room
+        mixer, past = ensembles["mixer"][0], learner.past_mixers * learner.mixers
+        parameters += past * mixer.size // 4
+        activations += past * mixer.outputs // 2
+    if learner.target_rule == "softmax" and device.type == "cuda":  # every unit of every deviation at once
+        activations += learner.mixers * spec.agents * spec.actions * learner.mixer_width
     if settings.env.noise != "none":  # one-hots are written out, for the online and the target networks
         activations += lanes["agent"] * agent.width + state.size + state.hot_size
     rows = episode_rows(spec, settings)

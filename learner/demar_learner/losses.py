@@ -5,6 +5,18 @@ from torch import Tensor
 from demar_learner.batch import step_mean
 
 
+def blended(q_tot: Tensor, own_share: float) -> Tensor:
+    """Each mixer's `q_tot` [M, H, R], blended with the others' mean, which takes no gradient.
+
+    The weighted critic update (WCU) of Sarkar and Kalita, 2021.
+    """
+    if own_share == 1:
+        return q_tot
+    fixed = q_tot.detach()
+    others = (fixed.sum(1, keepdim=True) - fixed) / (q_tot.shape[1] - 1)
+    return own_share * q_tot + (1 - own_share) * others
+
+
 def demar_loss(
     q_tot: Tensor,
     targets: Tensor,
@@ -15,9 +27,10 @@ def demar_loss(
 ) -> Tensor:
     """[M] squared TD error plus the penalty on generated weights, averaged over steps and mixers.
 
-    `q_tot` and `weight_norms` are [M, H, R]; `targets` and `is_step` are [M, R]. Yang et al., 2025.
+    `q_tot` and `weight_norms` are [M, H, R]; `targets` is that or [M, 1, R]; `is_step` is [M, R].
+    Yang et al., 2025.
     """
-    losses = (q_tot - targets[:, None]).square()
+    losses = (q_tot - targets).square()
     if td_weight != 1:
         losses = losses * td_weight
     if regularizer:

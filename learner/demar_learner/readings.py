@@ -15,6 +15,7 @@ from demar_networks.inputs import Encoder, Inputs
 from demar_networks.noise import EPISODE_KEY, PLACES, Noise, places_of, written_onto
 
 _PASSES = 4  # of the online and the target agent networks, and of the online and the target mixers
+_NEXT_PASS = 65_537  # steps from a row's place to its place in a further pass
 
 
 def noise_columns(noise: Noise | None, episode: Episode) -> dict[str, Array]:
@@ -54,22 +55,28 @@ class RedrawnReadings(Readings):
 
     def __init__(self, batch: Batch, agent: AgentNetwork, state: Encoder, noise: Noise, keys: Tensor) -> None:
         super().__init__(batch, agent, state)
-        self._noise = noise
         rows = torch.arange(batch.rows.shape[1], device=keys.device)
         for_online, for_target, for_before, for_after = places_of(keys, rows).unbind()
         clean = self.online_inputs
         self.online_inputs = noise.added_to(clean, agent.width, for_online)
         self.target_inputs = noise.added_to(clean, agent.width, for_target)
-        self.before = self._redrawn(self.before, for_before)
-        # The paper's code adds to the state in place, and its online mixer skips each sequence's last row.
-        is_step = batch.is_step[..., None]
-        carried = noise.on_state(for_before).mul_(is_step) if noise.accumulates else None
-        self.after = self._redrawn(self.after, for_after, carried)
+        state_before = written_onto(noise.on_state(for_before), self.before.state)
+        start = self.before.state
+        if noise.accumulates:
+            # The paper's code adds to the state in place, and its online mixer skips a sequence's last row.
+            start = written_onto(noise.on_state(for_before).mul_(batch.is_step[..., None]), start)
+        self.before = _with_noise(self.before, state_before, noise, for_before)
+        self.after = _redrawn(self.after, start, noise, for_after)
 
-    def _redrawn(self, clean: Scene, places: Tensor, carried: Tensor | None = None) -> Scene:
-        draws = self._noise.on_state(places)
-        noisy = written_onto(draws if carried is None else draws.add_(carried), clean.state)
-        return _with_noise(clean, noisy, self._noise, places)
+
+def _redrawn(clean: Scene, start: Inputs, noise: Noise, places: Tensor) -> Scene:
+    """A scene whose state is `start` plus a draw."""
+    state = written_onto(noise.on_state(places), start)
+
+    def redraw() -> Scene:
+        return _redrawn(clean, state if noise.accumulates else start, noise, places_of(places, _NEXT_PASS))
+
+    return replace(_with_noise(clean, state, noise, places), redraw=redraw)
 
 
 def _with_noise(clean: Scene, state: Inputs, noise: Noise, places: Tensor) -> Scene:

@@ -34,6 +34,12 @@ class Scene:
     state: Inputs
     """Of all [M, R] rows."""
     make_views: Callable[[], list[View]]
+    redraw: Callable[[], "Scene"] | None = None
+    """Only where each forward pass has noise of its own."""
+
+    def again(self) -> "Scene":
+        """The same rows, as a further forward pass reads them."""
+        return self.redraw() if self.redraw else self
 
     @cached_property
     def views(self) -> list[View]:

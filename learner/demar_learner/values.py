@@ -14,12 +14,15 @@ from demar_core.user_code import failing_as
 from demar_learner.batch import Batch, step_mean
 from demar_learner.composition import compose
 from demar_learner.launching import Given
-from demar_learner.losses import demar_loss
+from demar_learner.losses import blended, demar_loss
 from demar_learner.optimizer import Optimizer
 from demar_learner.own_bonus import OwnBonus
 from demar_learner.own_terms import Forward, outlooks, rule_values, term_losses
+from demar_learner.part_inputs import Outlook
+from demar_learner.past_mixers import PastMixers
 from demar_learner.readings import Readings, RedrawnReadings, SensorReadings, draw_noise_keys
 from demar_learner.sampling import draw_subsets
+from demar_learner.target_rules import RULES, Prospect
 from demar_learner.targets import lambda_returns, target_choice
 from demar_networks.kernels import Kernels
 from demar_networks.noise import noise_for
@@ -63,6 +66,8 @@ class Values:
         self._layers = dict(zip(ensembles, self.optimizer.trainable(self.ensembles), strict=True))
         self.agent_layers, self.mixer_layers = self._layers["agent"], self._layers["mixer"]
         self._targets = split(self.target, self.ensembles)
+        keeps_past = learner.target_rule == "sub-avg"
+        self.past = PastMixers(self._targets[1], learner.past_mixers) if keeps_past else None
         self._members = torch.arange(members, device=device)[:, None]
         self.noise = noise_for(spec, settings, device)
         encoders = self.agent.encoder, self.state_encoder
@@ -92,39 +97,55 @@ class Values:
         q_tot, weight_norms = self.mixer(self.mixer_layers, q, batch["actions"].clamp(min=0).long(), before)
 
         with torch.no_grad():
-            agents, mixers = (
-                layout.layers(ensemble[self._members, subset])
-                for (layout, _), ensemble, subset in zip(
-                    self.ensembles, self._targets, (agent_subset, mixer_subset), strict=False
-                )
-            )
-            q_target = self.agent(agents, readings.target_inputs, batch.sequences)[0]
-            ahead = []
-            if settings.target_rule or settings.loss_term:
-                ahead = outlooks(self.mixer, self.mixer_layers, mixers, q, q_target, after)
-            if settings.target_rule:
-                values = rule_values(self.parts["target_rule"], self._layers["target_rule"], after, ahead)
-            else:
-                choice = target_choice(q, q_target, batch["legal"], settings.double_q)
-                values = self.mixer(mixers, *choice, after)[0].amin(1)
-            longest = batch.sequences.longest
+            values, ahead = self._next_values(batch, readings, q, agent_subset, mixer_subset)
             targets = lambda_returns(
-                rewards, values, batch["terminal"], batch.is_step, settings.gamma, settings.td_lambda, longest
+                rewards[:, None],
+                values,
+                batch["terminal"][:, None],
+                batch.is_step[:, None],
+                settings.gamma,
+                settings.td_lambda,
+                batch.sequences.longest,
             )
             mean_q_tot = step_mean(q_tot.mean(1), batch.is_step)
 
+        estimates = blended(q_tot, settings.wcu_weight)
         loss = demar_loss(
-            q_tot, targets, weight_norms, batch.is_step, settings.td_weight, settings.regularizer
+            estimates, targets, weight_norms, batch.is_step, settings.td_weight, settings.regularizer
         )
         if settings.loss_term:
             forward = Forward(
-                self.mixer, self.mixer_layers, settings.gamma, rewards, q, q_tot, targets, ahead
+                self.mixer, self.mixer_layers, settings.gamma, rewards, q, q_tot, targets[:, 0], ahead
             )
             term, layers = self.parts["loss_term"], self._layers["loss_term"]
             loss = loss + term_losses(term, layers, batch, before, after, forward)
         if self.bonus and self.bonus.learns:
             loss = loss + self.bonus.loss(batch, *readings.clean_scenes)
         return loss, mean_q_tot
+
+    def _next_values(
+        self, batch: Batch, readings: Readings, q: Tensor, agent_subset: Tensor, mixer_subset: Tensor
+    ) -> tuple[Tensor, list[Outlook]]:
+        """The target value of each row, [M, 1, R] or each agent's [M, N, R]; and what users' parts see."""
+        settings, after, legal = self._settings, readings.after, batch["legal"]
+        agents, mixers = (
+            layout.layers(ensemble[self._members, subset])
+            for (layout, _), ensemble, subset in zip(
+                self.ensembles, self._targets, (agent_subset, mixer_subset), strict=False
+            )
+        )
+        q_target = self.agent(agents, readings.target_inputs, batch.sequences)[0]
+        ahead, own_rule = [], self.parts.get("target_rule")
+        if own_rule or settings.loss_term:
+            ahead = outlooks(self.mixer, self.mixer_layers, mixers, q, q_target, after)
+        if own_rule:
+            return rule_values(own_rule, self._layers["target_rule"], after, ahead)[:, None], ahead
+
+        least, actions = target_choice(q, q_target, legal, settings.double_q)
+        past = self.past.copies[self._members, mixer_subset].transpose(1, 2) if self.past else None
+        prospect = Prospect(after, legal, q, least, actions, self.mixer, self.mixer_layers, mixers, past)
+        values = RULES[settings.target_rule](prospect, settings)
+        return values if settings.mixer == "none" else values.amin(1, keepdim=True), ahead
 
     def plan(self, active: Array) -> Given:
         """The host's half of one optimiser step for each `active` [M] member: what `update` takes."""
@@ -139,6 +160,8 @@ class Values:
         }
         if self.noise and self.noise.redraws:
             plan["noise_keys"] = draw_noise_keys(members, self._rng)
+        if self.past:
+            plan["past_rates"] = self.past.plan(is_due, self.optimizer.steps // settings.target_period)
         return plan
 
     def update(
@@ -151,6 +174,7 @@ class Values:
         rates: Tensor,
         target_rate: Tensor,
         noise_keys: Tensor | None = None,
+        past_rates: Tensor | None = None,
         check: bool = True,
     ) -> Tensor:
         """[3, M] losses, mean Q_tot and gradient norms. Without `check`, the caller must see to them."""
@@ -163,6 +187,8 @@ class Values:
             checked(figures)
         self.optimizer.step(norms, rates)
         self.target.lerp_(self.weights, target_rate)  # exact, since the rate is 0 or 1
+        if self.past and past_rates is not None:
+            self.past.keep(past_rates)
         return figures
 
     def _part_shapes(self) -> State:
@@ -170,6 +196,8 @@ class Values:
 
     def state(self) -> State:
         state = {"online": self.optimizer.state(), "target": self.target.cpu().numpy()}
+        if self.past:
+            state["past_mixers"] = self.past.copies.cpu().numpy()
         return state | {"parts": self._part_shapes()} if self.parts else state
 
     def restore(self, state: State) -> None:
@@ -181,3 +209,5 @@ class Values:
                 )
         self.optimizer.restore(state["online"])
         self.target.copy_(torch.from_numpy(state["target"]))
+        if self.past:
+            self.past.restore(state["past_mixers"])

@@ -17,28 +17,33 @@ from demar_core.errors import DivergedError, SettingsError
 from demar_learner.devices import open_device
 from demar_learner.launching import Graphs, Recorder
 from demar_learner.learner import Learner
-from learning import CPU, GRID, REAL, VDN, make_settings, random_episode, random_episodes
+from learning import CPU, GRID, IQL, REAL, VDN, make_settings, random_episode, random_episodes
 from pretend_gpu import GPU, PretendGpu
 from toy_parts import EXAMPLE_PARTS
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 
-methods = pytest.mark.parametrize(
-    ("spec", "explore", "learner"),
-    [
-        (REAL, "population", {"agent_nets": 2, "td_lambda": 0.6}),
-        (GRID, "population", {"agent": "mlp", "dueling": True, "double_q": False}),
-        (GRID, "count", VDN | {"optimizer": "rmsprop"}),
-        (REAL, "none", {"env": {"noise": "gaussian", "noise_scale": 0.3}}),
-        (GRID, "none", {"env": {"noise": "uniform", "noise_scale": 0.3, "noise_form": "accumulated"}}),
-        (REAL, "population", EXAMPLE_PARTS | {"agent_nets": 2}),
-        (
-            GRID,
-            "none",
-            {"agent": "toy_parts:Odd", "target_rule": "toy_parts:max_min", "bonus": "toy_parts:Counts"},
-        ),
-    ],
-)
+METHODS = [
+    (REAL, "population", {"agent_nets": 2, "td_lambda": 0.6}),
+    (GRID, "population", {"agent": "mlp", "dueling": True, "double_q": False}),
+    (GRID, "count", VDN | {"optimizer": "rmsprop"}),
+    (REAL, "population", EXAMPLE_PARTS | {"agent_nets": 2}),
+    (
+        GRID,
+        "none",
+        {"agent": "toy_parts:Odd", "target_rule": "toy_parts:max_min", "bonus": "toy_parts:Counts"},
+    ),
+]
+NOISE = {"noise": "gaussian", "noise_scale": 0.3}
+BASELINES = [
+    (REAL, "none", {"target_rule": "softmax", "wcu_weight": 0.75, "env": NOISE}),
+    (
+        GRID,
+        "none",
+        {"target_rule": "sub-avg", "mixer": "qatten", "env": NOISE | {"noise_form": "accumulated"}},
+    ),
+    (GRID, "count", IQL | {"target_rule": "mellowmax"}),
+]
 
 
 def train(spec, explore, learner, device, fused=False, rounds=4, resume=True):
@@ -66,7 +71,7 @@ def train(spec, explore, learner, device, fused=False, rounds=4, resume=True):
     return [*bonuses, *learner.diagnostics().sums.values(), *weights.scale], weights.agents
 
 
-@methods
+@pytest.mark.parametrize(("spec", "explore", "learner"), METHODS)
 @pytest.mark.parametrize("fused", [False, True])
 def test_the_gpu_path_mixes_no_devices_and_agrees_with_the_cpu(spec, explore, learner, fused, monkeypatch):
     with PretendGpu(monkeypatch) as pretend:
@@ -75,8 +80,18 @@ def test_the_gpu_path_mixes_no_devices_and_agrees_with_the_cpu(spec, explore, le
     assert bool(pretend.replays) == fused or "target_rule" in learner
 
 
+@pytest.mark.parametrize(("spec", "explore", "learner"), BASELINES)
+def test_baselines_and_noise_fit_in_a_graph(spec, explore, learner, monkeypatch):
+    learner = learner | {"agent": "mlp", "window": 1}  # so that every batch has the same size
+    with PretendGpu(monkeypatch) as pretend:
+        on_gpu, _ = train(spec, explore, learner, GPU, fused=True, rounds=1)
+    assert pretend.replays and on_gpu == pytest.approx(
+        train(spec, explore, learner, CPU, rounds=1)[0], rel=1e-4
+    )
+
+
 @needs_gpu
-@methods
+@pytest.mark.parametrize(("spec", "explore", "learner"), METHODS + BASELINES)
 @pytest.mark.parametrize("fused", [False, True])
 def test_a_real_gpu_agrees_with_the_cpu_and_resumes_exactly(spec, explore, learner, fused):
     assert train(spec, explore, learner, GPU, fused)[0] == pytest.approx(

@@ -42,6 +42,7 @@ def agent_passes(monkeypatch):
 def watch_mixer(learner):
     passes, mixer = [], learner.values.mixer
     learner.values.mixer = lambda *given: passes.append(given[-1]) or mixer(*given)
+    learner.values.mixer.layout = mixer.layout
     return passes
 
 
@@ -168,3 +169,16 @@ def test_a_restored_learner_carries_on_with_the_same_noise(form):
     for learner in (original, restored):
         learner.tick()
     assert torch.equal(original.values.weights, restored.values.weights)
+
+
+@pytest.mark.parametrize(("form", "draws"), [("redrawn", [1, 1, 1, 1]), ("accumulated", [1, 2, 3, 4])])
+def test_each_of_sub_avgs_past_mixers_is_a_pass_of_its_own(form, draws):
+    spec, settings = replace(REAL, state=Features(300)), noisy(form, learner={"target_rule": "sub-avg"})
+    learner, episode = Learner(spec, settings, CPU), random_episode(spec, 1, np.random.default_rng(0))
+    scenes = watch_mixer(learner)
+    learner.ingest([episode])
+    learner.tick()
+    offsets = np.array([scene.state.dense[0, ::2].numpy() - episode.state[0] for scene in scenes])
+    assert offsets.mean((1, 2)) == pytest.approx(np.multiply(draws, SCALE / 2), rel=0.06)
+    assert offsets.std((1, 2)) == pytest.approx(np.sqrt(draws) * SCALE / 12**0.5, rel=0.1)
+    assert len(np.unique(offsets, axis=0)) == 4

@@ -55,6 +55,9 @@ def twin_rows(values, rows, twin):
         (REAL, {"agent": "mlp", "last_action": False}, {"agent": "Mlp"}),
         (REAL, {}, {"mixer": "Qmix"}),
         (GRID, {"double_q": False}, {"mixer": "Qmix"}),
+        (GRID, {"target_rule": "softmax"}, {"mixer": "Qmix"}),
+        (GRID, {"target_rule": "mellowmax"}, {"mixer": "Qmix"}),
+        (GRID, {"target_rule": "sub-avg", "past_mixers": 2}, {"mixer": "Qmix"}),
         (REAL, VDN, {"mixer": "total"}),
         (GRID, {}, {"target_rule": "double_q"}),
         (REAL, {"double_q": False}, {"target_rule": "max_min"}),
@@ -71,6 +74,9 @@ def test_twins_of_the_built_in_parts_give_the_same_loss_and_gradient(spec, built
     twin = make_values(spec, make_settings(3, learner=learner | changes))
     twin.weights.copy_(twin_rows(values, values.weights, twin))
     twin.target.copy_(twin_rows(values, values.target, twin))
+    for each in (values, twin) if values.past else ():
+        mixers = [split(rows, each.ensembles)[1] for rows in (each.weights, each.target)]
+        each.past.copies.copy_(torch.stack(mixers, 2))
 
     rng = np.random.default_rng(0)
     window = (random_episode(spec, 8, rng), range(2, 6))

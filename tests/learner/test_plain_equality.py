@@ -1,14 +1,20 @@
 """The tuned update equals the plain one, in loss and in every gradient, with every set of kernels."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
 
+from demar_core.entities import EntityLayout, blocks
 from demar_core.task import Features, TaskSpec
 from demar_networks.kernels import cpu, gpu, portable
 from learning import (
     CPU,
+    GRID,
+    IQL,
     QMIX,
+    REAL,
     TRITON_DEVICE,
     VDN,
     layers_of,
@@ -28,6 +34,10 @@ def plain_answers(spec, settings, values, stretches, subsets):
     for member, own in enumerate(stretches):
         if own:
             copies = unpack(values.target[member].double(), values.ensembles)
+            if values.past:
+                layout = values.mixer.layout
+                rings = values.past.copies[member].double().flatten(1)
+                copies[1] = [unpack(ring, [(layout, settings.past_mixers)])[0] for ring in rings]
             drawn = [[kind[k] for k in subset[member]] for kind, subset in zip(copies, subsets, strict=True)]
             loss, q_tot = plain_loss(spec, settings, unpack(weights[member], values.ensembles), drawn, own)
             loss.backward()
@@ -111,6 +121,40 @@ def draw_case(rng):
 def test_random_settings_sizes_lengths_and_masks(seed):
     rng = np.random.default_rng(seed)
     assert_equals_plain(*draw_case(rng), rng)
+
+
+UNITS = replace(
+    REAL,
+    state=Features(9),
+    entities=EntityLayout({}, blocks(other=(1, ("a",)), allies=(3, ("x", "y")), enemies=(1, ("x", "y")))),
+)
+ENSEMBLES = {"agent_nets": 3, "agent_subset": 2, "regularizer": 0.3, "td_lambda": 0.5}
+SOFTMAX = {"target_rule": "softmax", "softmax_beta": 2.0}
+MELLOWMAX = {"target_rule": "mellowmax", "mellowmax_alpha": 3.0, "mellowmax_omega": 2.0}
+SUB_AVG = {"target_rule": "sub-avg", "past_mixers": 4, "double_q": False}
+
+
+@pytest.mark.parametrize(
+    ("spec", "learner"),
+    [
+        (REAL, IQL | {"td_lambda": 0.7}),
+        (GRID, IQL | MELLOWMAX),
+        (REAL, QMIX | {"mixers": 2, "mixer_subset": 2, "wcu_weight": 0.75}),
+        (REAL, ENSEMBLES | SOFTMAX),
+        (GRID, QMIX | SOFTMAX | {"double_q": False}),
+        (REAL, VDN | SOFTMAX),
+        (REAL, ENSEMBLES | MELLOWMAX),
+        (REAL, ENSEMBLES | SUB_AVG),
+        (GRID, SOFTMAX | {"mixer": "linear", "regularizer": 0.3, "wcu_weight": 0.4}),
+        (UNITS, {"mixer": "qatten", "regularizer": 0.3}),
+        (GRID, SUB_AVG | {"mixer": "qatten", "attention_heads": 2}),
+    ],
+)
+def test_every_target_rule_loss_and_mixer(spec, learner):
+    rng = np.random.default_rng(0)
+    lengths = [[3, 1], [2]]
+    stretches = [whole(random_episode(spec, n, rng, terminated=n == 2) for n in own) for own in lengths]
+    assert_equals_plain(spec, learner | {"agent": "mlp"}, stretches, rng)
 
 
 @pytest.mark.parametrize(

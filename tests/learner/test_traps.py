@@ -9,13 +9,15 @@ import torch
 from demar_learner.batch import BLANK_ROW
 from demar_learner.launching import on_device
 from demar_learner.learner import Learner
+from demar_learner.losses import blended
 from demar_learner.scenes import scenes
-from demar_learner.targets import lambda_returns
+from demar_learner.targets import lambda_returns, mean_below_mean, soft_mellowmax
 from demar_networks.kernels import cpu, portable
 from demar_networks.parameters import split
 from learning import (
     CPU,
     GRID,
+    IQL,
     QMIX,
     REAL,
     VDN,
@@ -103,22 +105,37 @@ def test_subsets_are_drawn_without_replacement(batch):
 
 
 @pytest.mark.parametrize("generated", [1.0, -1.0])
-def test_rho_is_the_sum_over_generated_weights_not_over_parameters(batch, generated):
+@pytest.mark.parametrize(
+    ("mixer", "outputs", "rho"),
+    [("qmix", ("w1", "b1", "w2", "b2"), 161), ("linear", ("w", "b"), 3 + 1), ("qatten", ("u", "b"), 4 + 1)],
+)
+def test_rho_is_the_sum_over_generated_weights_not_over_parameters(batch, generated, mixer, outputs, rho):
     def loss(regularizer):
-        values = make_values(REAL, make_settings(learner={"mixer_width": 32, "regularizer": regularizer}))
+        learner = {"mixer": mixer, "mixer_width": 32, "regularizer": regularizer}
+        values = make_values(REAL, make_settings(learner=learner))
         values.target.zero_()
         mixers = layers_of(values, values.weights)[1]
-        for name in ("w1", "b1", "w2", "b2"):
+        for name in outputs:
             mixers[name].weight.zero_()
             mixers[name].bias.fill_(generated)
         return loss_and_gradient(values, batch)[0].item()
 
-    assert loss(2.0) - loss(0.0) == pytest.approx(2 * 161, rel=1e-4)
+    assert loss(2.0) - loss(0.0) == pytest.approx(2 * rho, rel=1e-4)
 
 
-@pytest.mark.parametrize("kernels", [cpu, portable])
-def test_padding_does_not_leak(rng, kernels):
-    values = make_values(REAL, make_settings(2, learner={"td_lambda": 0.8}), kernels)
+@pytest.mark.parametrize(
+    ("kernels", "learner"),
+    [
+        (cpu, {}),
+        (portable, {}),
+        (cpu, IQL),
+        (cpu, {"target_rule": "softmax", "wcu_weight": 0.75}),
+        (cpu, {"target_rule": "mellowmax", "mixer": "qatten"}),
+        (cpu, {"target_rule": "sub-avg", "mixer": "linear"}),
+    ],
+)
+def test_padding_does_not_leak(rng, kernels, learner):
+    values = make_values(REAL, make_settings(2, learner=learner | {"td_lambda": 0.8}), kernels)
     short, long = whole(random_episodes(REAL, 2, rng)), whole(random_episodes(REAL, 9, rng))
     wanted_loss, wanted = loss_and_gradient(values, make_batch(short, short))
     padded = make_batch(short, long)
@@ -129,9 +146,56 @@ def test_padding_does_not_leak(rng, kernels):
     torch.testing.assert_close((loss[0], gradient[0]), (wanted_loss[0], wanted[0]))
 
 
-@pytest.mark.parametrize("double_q", [True, False])
-def test_unavailable_actions_never_reach_a_target(double_q):
-    assert target_of([[0.0, 1e9, 1.0]], [[2.0, 1e9, 4.0]], (True, False, True), double_q=double_q) == 3
+@pytest.mark.parametrize(
+    ("learner", "value"),
+    [
+        ({"double_q": True}, 4),
+        ({"double_q": False}, 4),
+        ({"mixer": "none"}, 4),
+        ({"target_rule": "softmax", "softmax_beta": np.log(3)}, (2 + 3 * 4) / 4),
+        ({"target_rule": "mellowmax", "mellowmax_alpha": 0, "mellowmax_omega": np.log(2)}, np.log2(20 / 2)),
+    ],
+)
+def test_unavailable_actions_never_reach_a_target(learner, value):
+    y = target_of([[0.0, 1e30, 1.0]], [[2.0, 1e30, 4.0]], (True, False, True), **learner)
+    assert y == 1 + 0.5 * value
+
+
+@pytest.mark.parametrize("shift", [0.0, 1e4])
+def test_sm2_does_not_overflow(shift):
+    value = soft_mellowmax(torch.tensor([1.0, 2, 3]) + shift, torch.ones(3, dtype=torch.bool), 1.0, 0.5)
+    assert value.item() - shift == pytest.approx(2.66741, abs=1e-3 if shift else 1e-5)
+
+
+def test_sub_avg_keeps_what_is_strictly_below_the_mean_and_never_divides_by_zero():
+    copies = torch.tensor([[0.0, 1, 3, 8], [7, 7, 7, 7], [0.1, 0.1, 0.1, 0.1]])
+    assert mean_below_mean(copies).tolist() == pytest.approx([0.5, 7, 0.1])
+
+
+def test_sub_avg_replaces_each_members_oldest_copy_and_resumes_with_them_all(rng):
+    settings = make_settings(2, learner={"target_rule": "sub-avg", "target_period": 2})
+    learner = Learner(REAL, settings, CPU)
+    wanted = [[mixers.clone()] * 3 for mixers in split(learner.values.weights, learner.values.ensembles)[1]]
+    for tick in range(1, 10):
+        learner.ingest([random_episode(REAL, 2, rng, member=int(tick > 3))])
+        learner.tick()
+        if tick == 6:
+            state, segments = learner.snapshot()
+            learner = Learner(REAL, settings, CPU)
+            learner.restore(state, segments)
+        mixers = split(learner.values.weights, learner.values.ensembles)[1]
+        for member, copies_at in enumerate([(2, 4, 6, 8), (5, 7, 9)]):
+            if tick in copies_at:
+                wanted[member] = [*wanted[member][1:], mixers[member].clone()]
+            kept = learner.values.past.copies[member].sort(1).values
+            assert torch.equal(kept, torch.stack(wanted[member], 1).sort(1).values)
+
+
+def test_a_wcu_term_gives_the_other_mixer_no_gradient():
+    q_tot = torch.tensor([[[4.0], [8.0]]], requires_grad=True)
+    estimates = blended(q_tot, 0.75)
+    assert estimates.flatten().tolist() == [5, 7]
+    assert torch.autograd.grad(estimates[0, 0, 0], q_tot)[0].flatten().tolist() == [0.75, 0]
 
 
 @pytest.mark.parametrize("td_lambda", [0.0, 0.7])

@@ -84,6 +84,8 @@ def test_each_layer_overrides_the_one_before(tmp_path):
         ("learner.agent_subset", 2, "agent_subset=2 is larger than its ensemble"),
         ("replay.warmup", 6000, "above replay.capacity=5000"),
         ("learner.mixer", "vdn", "use --method vdn"),
+        ("learner.mixer", "none", "use --method iql"),
+        ("learner.target_rule", "sub_avg", "Did you mean 'sub-avg'"),
         ("env.noise", "gauss", "Did you mean 'gaussian'"),
         ("env.noise_scale", 0.1, "env.noise_scale has no effect unless env.noise is"),
         ("env.noise_form", "redrawn", "env.noise_form has no effect unless env.noise is"),
@@ -93,6 +95,38 @@ def test_each_layer_overrides_the_one_before(tmp_path):
 def test_a_wrong_setting_is_explained(key, value, message):
     with pytest.raises(SettingsError, match=message):
         resolve(TASK, None, {key: value})
+
+
+@pytest.mark.parametrize(
+    ("method", "learner", "message"),
+    [
+        ("iql", {"target_rule": "softmax"}, "target_rule=softmax needs the team's value"),
+        ("iql", {"loss_term": "mine:term"}, "loss_term=mine:term needs the team's value"),
+        ("sub-avg", {"mixer": "vdn"}, "learner.mixer=vdn has none"),
+        ("qmix", {"wcu_weight": 0.75}, "needs learner.mixers of 2 or more"),
+    ],
+)
+def test_parts_that_do_not_go_together_are_refused(method, learner, message):
+    with pytest.raises(SettingsError, match=message):
+        resolve(TASK, None, {"method": method, "learner": learner})
+
+
+@pytest.mark.parametrize(
+    ("task", "method", "wanted"),
+    [
+        ("mpe/simple_adversary", "iql", {"mixer": "none", "agent_nets": 1}),
+        ("mpe/simple_adversary", "td3", {"mixers": 2, "mixer_subset": 2, "agent_nets": 1, "wcu_weight": 1}),
+        ("battle/3s5z", "wcu", {"mixers": 2, "mixer_subset": 2, "wcu_weight": 0.75}),
+        ("mpe/simple_world", "s-qmix", {"target_rule": "softmax", "softmax_beta": 0.5, "mixers": 1}),
+        ("smac:2s3z", "s-qmix", {"softmax_beta": 5}),
+        ("smac:3s5z", "sm2", {"target_rule": "mellowmax", "mellowmax_alpha": 10, "mellowmax_omega": 5}),
+        ("battle/5m_vs_6m", "sub-avg", {"target_rule": "sub-avg", "past_mixers": 10, "double_q": False}),
+        ("battle/2s3z", "sub-avg", {"past_mixers": 3}),
+    ],
+)
+def test_baselines_bring_the_papers_settings_for_their_task(task, method, wanted):
+    learner = resolve(task, None, {"method": method}).learner
+    assert {name: getattr(learner, name) for name in wanted} == wanted and learner.regularizer == 0
 
 
 @pytest.mark.parametrize("value", ["1e6", "1_0", "no", "", "007", "a: b", 1e-5, 1e20, 3.0, None, [1, "2"]])
