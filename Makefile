@@ -1,7 +1,7 @@
 PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 
-.PHONY: setup servers train lint kernels test check-deploy check-gpu benchmark proto
+.PHONY: setup servers train lint kernels test check-deploy check-gpu football check-football benchmark proto
 
 setup: .venv/.installed
 
@@ -46,6 +46,18 @@ check-deploy:
 check-gpu: setup
 	$(BIN)/pytest tests/networks tests/learner
 	$(BIN)/python benchmarks/update.py --device cuda
+
+# Google Research Football, in an environment of its own. Boost.Python ties it to the system's Python.
+FOOTBALL_PYTHON ?= /usr/bin/python3
+football: .venv-football/.installed
+
+.venv-football/.installed: deploy/install_football.sh
+	sh deploy/install_football.sh $(FOOTBALL_PYTHON) .venv-football
+	touch $@
+
+check-football: setup servers football
+	PYTHONPATH=core:envs .venv-football/bin/pytest --noconftest tests/football/check_engine.py
+	$(BIN)/pytest tests/football/check_commands.py
 
 benchmark: setup
 	$(BIN)/python benchmarks/update.py
