@@ -1,0 +1,1 @@
+"""`demar bench`: how fast this machine trains."""
