@@ -91,9 +91,7 @@ def _examine(env: VectorEnv, settings: Settings, episodes: int, findings: Findin
     is_comparable = len(first.lengths) == len(rounds[0].lengths) == slots
     findings.advice = _advice(settings, env.spec, rounds, is_comparable and first.digest != rounds[0].digest)
 
-    from demar.sweeps.preflight import (
-        _replay_bytes as replay_bytes,  # PyTorch loads only if the task can be played
-    )
+    from demar_learner.footprint import replay_bytes  # PyTorch loads only if the task can be played
 
     findings.replay_bytes = replay_bytes(findings.spec, settings)
 

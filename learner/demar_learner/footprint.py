@@ -29,6 +29,19 @@ def replay_rows(spec: TaskSpec, settings: Settings) -> int:
     return (settings.population.size * replay.capacity + replay.successes) * episode_rows(spec, settings)
 
 
+def _row_bytes(spec: TaskSpec) -> int:
+    return (
+        spec.views * spec.observation.size * np.dtype(spec.observation.dtype).itemsize
+        + spec.state.size * np.dtype(spec.state.dtype).itemsize
+        + spec.agents * (spec.actions + 2)
+        + 13  # the reward, the terminal flag and two ids
+    )
+
+
+def replay_bytes(spec: TaskSpec, settings: Settings) -> float:
+    return HEADROOM * replay_rows(spec, settings) * _row_bytes(spec)
+
+
 def host_memory() -> int:
     """The machine's memory, or its container's limit."""
     limit = _CONTAINER_LIMIT.read_text().strip() if _CONTAINER_LIMIT.exists() else "max"
@@ -37,12 +50,7 @@ def host_memory() -> int:
 
 def check_memory(spec: TaskSpec, settings: Settings, device: torch.device) -> None:
     learner, members = settings.learner, settings.population.size
-    row_bytes = (
-        spec.views * spec.observation.size * np.dtype(spec.observation.dtype).itemsize
-        + spec.state.size * np.dtype(spec.state.dtype).itemsize
-        + spec.agents * (spec.actions + 2)
-        + 13  # the reward, the terminal flag and two ids
-    )
+    row_bytes = _row_bytes(spec)
     agent, state, *_, ensembles = compose(spec, settings, portable, device)
     lanes = {"agent": spec.agents if agent.own else spec.views}
     parameters = sum(layout.size * copies for layout, copies in ensembles.values())
@@ -60,7 +68,7 @@ def check_memory(spec: TaskSpec, settings: Settings, device: torch.device) -> No
     rows = episode_rows(spec, settings)
     sampled = learner.batch_size * (rows if agent.recurrent else min(rows, learner.window + 1))
     needs = {
-        "replay (lower replay.capacity)": HEADROOM * replay_rows(spec, settings) * row_bytes,
+        "replay (lower replay.capacity)": replay_bytes(spec, settings),
         "weights (lower learner.hidden or the ensembles)": members * parameters * _FLOAT * _COPIES_OF_WEIGHTS,
         "a batch (lower learner.batch_size)": members * sampled * (row_bytes + 2 * _FLOAT * activations),
         "episodes in play (lower actor.envs)": 3 * settings.actor.envs * rows * row_bytes,

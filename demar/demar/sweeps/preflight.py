@@ -15,11 +15,10 @@ from demar.sweeps.machine import Machine
 from demar.trackers import check_trackers
 from demar.training import open_environment
 from demar_core.settings import Settings
-from demar_core.task import Frame, TaskSpec
+from demar_core.task import TaskSpec
 from demar_envs.builtin import BUILTIN_TASKS
 from demar_learner.devices import open_device
-from demar_learner.footprint import check_memory, host_memory, replay_rows
-from demar_learner.mirror import HEADROOM
+from demar_learner.footprint import check_memory, host_memory, replay_bytes
 from demar_networks.kernels import kernels_for
 
 _CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
@@ -33,12 +32,12 @@ def prepare(entries: list[Entry]) -> Machine:
         settings = entry.settings
         with located(f"{entry.task}, {entry.label}"):
             check_trackers(settings)
-            task = json.dumps([settings.task, settings.env.args, settings.env.max_steps])
+            task = json.dumps([settings.task, settings.env.args, settings.env.max_steps, settings.env.python])
             spec = specs[task] = specs.get(task) or _tried_task(settings)
             device, needs[home] = open_device(settings.device, settings.fused), _PROCESS_BYTES
             if device.type == "cpu":  # asking a GPU for its memory would tie some up for the whole sweep
                 check_memory(spec, settings, device)
-                needs[home] += _replay_bytes(spec, settings)
+                needs[home] += replay_bytes(spec, settings)
     kernels_for(torch.device("cpu"))
     memory = min(psutil.virtual_memory().available, host_memory())
     return Machine(_cores(), torch.cuda.device_count(), memory, needs)
@@ -49,11 +48,6 @@ def _tried_task(settings: Settings) -> TaskSpec:
         if settings.task in BUILTIN_TASKS:  # which compile at their first step
             env.step(env.reset(np.zeros(1, np.int64)).legal.argmax(-1))
         return env.spec
-
-
-def _replay_bytes(spec: TaskSpec, settings: Settings) -> float:
-    row = sum(values.nbytes for values in vars(Frame.blank(spec, 1)).values())
-    return HEADROOM * replay_rows(spec, settings) * row
 
 
 def _cores() -> int:

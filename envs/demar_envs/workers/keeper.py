@@ -30,7 +30,7 @@ def main() -> None:
         os.write(descriptor, json.dumps({"error": f"env.python={sys.executable} {problem}"}).encode() + b"\n")
         return
     _prctl(_PR_SET_CHILD_SUBREAPER, 1)  # orphans come here, even those that left the process group
-    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM, signal.SIGCHLD])
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM, signal.SIGCHLD, signal.SIGHUP])
     worker = os.fork()
     if worker == 0:
         _work(descriptor, sys.argv[2:])

@@ -55,7 +55,7 @@ class Worker:
                     stdin=subprocess.DEVNULL,
                     stdout=_STANDARD_ERROR,  # standard output is for results
                     env=environment,
-                    start_new_session=True,  # Ctrl-C is the actor's to handle
+                    process_group=0,  # Ctrl-C is the actor's to handle
                 )
             except OSError as error:
                 self._socket.close()
