@@ -12,6 +12,7 @@ from torch import Tensor
 
 from demar_core.arrays import Array
 from demar_core.compiled import compiled
+from demar_networks.kernels.recording import recordable
 
 Pointer = Any
 """Points at a float32. Indexing it costs no bounds, sign or reference counting, so loops vectorise."""
@@ -30,7 +31,7 @@ inlined = numba.njit(**_OPTIONS, forceinline=True)
 
 def kernel(*arguments: Any) -> Callable[[Callable[..., None]], Callable[..., None]]:
     """An entry point whose `prange` runs on all threads. Compiled once, then cached on disk."""
-    return compiled(types.void(*arguments), parallel=True, **_OPTIONS)
+    return lambda function: recordable(compiled(types.void(*arguments), parallel=True, **_OPTIONS)(function))
 
 
 def arrays(*tensors: Tensor) -> list[Array]:
