@@ -36,6 +36,7 @@ COMPOSE ?= docker-compose
 check-deploy:
 	$(COMPOSE) -f docker-compose.yml config --quiet
 	$(COMPOSE) -f docker-compose.yml -f deploy/compose.gpu.yml config --quiet
+	SC2PATH=. $(COMPOSE) -f docker-compose.yml -f deploy/compose.starcraft.yml config --quiet
 	hadolint deploy/Dockerfile
 	mkdir -p dist
 	kustomize build deploy/kubernetes/base --output dist/base.yaml
@@ -45,7 +46,7 @@ check-deploy:
 # Needs a GPU and a CUDA build of PyTorch.
 check-gpu: setup
 	$(BIN)/pytest tests/networks tests/learner
-	$(BIN)/python benchmarks/update.py --device cuda
+	$(BIN)/demar bench device=cuda fused=true
 
 # Google Research Football, in an environment of its own. Boost.Python ties it to the system's Python.
 FOOTBALL_PYTHON ?= /usr/bin/python3
@@ -60,7 +61,7 @@ check-football: setup servers football
 	$(BIN)/pytest tests/football/check_commands.py
 
 benchmark: setup
-	$(BIN)/python benchmarks/update.py
+	$(BIN)/demar bench
 
 STUBS ?= proto
 proto: setup

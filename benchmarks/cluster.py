@@ -85,7 +85,7 @@ def scaling(seconds: float) -> None:
         single = None
         for actors in (1, 4, 16):
             with training(
-                SLEEPY, actors, f"learner.updates_per_episode={ratio}", "replay.warmup=2"
+                SLEEPY, actors, f"learner.updates_per_episode={ratio}", "replay.warmup=2", "env.workers=0"
             ) as cluster:
                 (rate, cores), run = cluster.watch(actors, seconds), cluster.describe()
             single = single or rate
@@ -134,7 +134,7 @@ def host_stand_ins(address: str, count: int, seconds: float) -> None:
 
 
 def crowd(seconds: float, stand_ins: int = 256, round_seconds: float = 4.0, hosts: int = 4) -> None:
-    settings = ("learner.updates_per_episode=0.03", "replay.max_lag=8192", "actor.envs=8")
+    settings = ("learner.updates_per_episode=0.03", "replay.max_lag=8192", "actor.envs=8", "env.workers=0")
     with training(SLEEPY, 1, *settings) as cluster:
         arguments = (cluster.address, stand_ins // hosts, round_seconds)
         spawn = multiprocessing.get_context("spawn")

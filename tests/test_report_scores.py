@@ -57,6 +57,7 @@ def test_labels_name_what_differs_and_agree_across_tasks(tmp_path, add):
     add(**shared, learner={"regularizer": 0})
     add(**shared, explore="count")
     add(**shared, env={"args": {"noise": 0.5}, "reward_free": True})
+    add(**shared, env={"args": {"noise": 0.5}, "noise": "uniform"})
     assert layout(tmp_path) == {
         "mpe/simple_tag": {"demar": [0, 1], "qmix": [0]},
         "mpe/simple_world": {
@@ -65,6 +66,7 @@ def test_labels_name_what_differs_and_agree_across_tasks(tmp_path, add):
             "demar learner.regularizer=0.0": [0],
             "qmix": [0],
         },
+        "mpe/simple_world env.args.noise=0.5 env.noise=uniform": {"demar": [0]},
         "mpe/simple_world noise=0.5 reward_free=true": {"demar": [0]},
     }
 

@@ -14,7 +14,7 @@ from demar_core.settings import Settings
 Values = dict[str, str]
 """Settings as text, by dotted key."""
 
-_DEFINE_A_TASK = ("env.args.", "env.max_steps", "env.reward_free")
+_DEFINE_A_TASK = ("env.args.", "env.max_steps", "env.reward_free", "env.noise")
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,8 @@ def _values(settings: Settings) -> Values:
 
 def _task_name(settings: Settings) -> str:
     own = {key: value for key, value in changes(settings).items() if key.startswith(_DEFINE_A_TASK)}
-    return _with_settings(settings.task, {key.split(".", 2)[-1]: own[key] for key in sorted(own)})
+    short = {key.split(".", 2)[-1]: own[key] for key in sorted(own)}
+    return _with_settings(settings.task, short if len(short) == len(own) else dict(sorted(own.items())))
 
 
 def _labels(trained: dict[Run, Settings], tasks: dict[Run, str]) -> dict[Run, str]:
