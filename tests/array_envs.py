@@ -116,6 +116,17 @@ class Unreliable(Guess):
             ways[self.how]()
 
 
+class Drawn(Guess):
+    """Each instance draws its own pay."""
+
+    def __init__(self):
+        super().__init__()
+        self.pay = random.random()
+
+    def step(self, actions):
+        return self.pay, *super().step(actions)[1:]
+
+
 class Meeting(Guess):
     """A step returns only once `count` instances are inside theirs."""
 

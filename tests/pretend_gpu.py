@@ -4,7 +4,7 @@ import torch
 from torch.overrides import TorchFunctionMode
 from torch.utils._pytree import tree_leaves
 
-from demar_learner import launching
+from demar_learner.launching import graphs
 
 GPU = torch.device("cuda", 0)
 
@@ -34,7 +34,7 @@ class PretendGpu(TorchFunctionMode):
         self.replays, self._replaying = 0, False
         monkeypatch.setattr(torch.cuda, "get_device_capability", lambda device: (7, 5))
         monkeypatch.setattr(torch.cuda, "set_device", lambda device: None)
-        monkeypatch.setattr(launching, "Recorder", lambda: self)
+        monkeypatch.setattr(graphs, "Recorder", lambda: self)
 
     def record(self, work):
         def replay():

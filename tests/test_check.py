@@ -66,6 +66,16 @@ def test_advice(task, args, advice):
     assert advice in given
 
 
+def test_instances_that_differ_are_noticed_and_repeat_from_the_seed():
+    first, second = (demar.check(f"{ARRAYS}:Drawn", episodes=2, env={"workers": 1}) for _ in range(2))
+    assert first.returns == second.returns and "may not repeat" in first.advice[0]
+
+
+def test_a_task_that_cannot_start_is_an_error():
+    with pytest.raises(demar.TaskError, match="There is no file"):
+        demar.check("absent.py:make", env={"workers": 1})
+
+
 def test_a_builtin_task_passes():
     result = CliRunner().invoke(app, ["check", "battle/3m", "--episodes", "2"])
     assert result.exit_code == 0

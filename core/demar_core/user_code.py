@@ -63,10 +63,10 @@ def find_file(path: Path, kind: type[DemarError]) -> Path:
 
 
 def run_file(path: Path, kind: type[DemarError]) -> ModuleType:
-    """Import under a private name, with the file's folder last on the path, so that nothing is displaced."""
+    """Import under a private name, its folder and its package's last on the path, displacing nothing."""
     folder = str(path.parent)
-    if folder not in sys.path:
-        sys.path.append(folder)
+    root = next(above for above in path.parents if not (above / "__init__.py").is_file())
+    sys.path += [place for place in dict.fromkeys((folder, str(root))) if place not in sys.path]
     importlib.invalidate_caches()
     name = f"_demar_file_{hashlib.sha256(bytes(path)).hexdigest()[:12]}"
     # A search location makes relative imports of neighbours work too.

@@ -52,7 +52,7 @@ class _Round:
 def check(
     task: str, *, episodes: int = 16, config: str | PathLike[str] | None = None, **settings: Any
 ) -> Findings:
-    """Play `task` at random, with the settings that `train` takes. Only a mistaken name or setting raises."""
+    """Play `task` at random, with the settings that `train` takes. One that cannot even start raises."""
     return check_with(resolve(task, config, settings), episodes)
 
 
@@ -64,6 +64,8 @@ def check_with(settings: Settings, episodes: int) -> Findings:
         try:
             _examine(env, settings, episodes, findings)
         except TaskError as error:
+            if isinstance(env, SizedByReset) and not env.has_started:
+                raise
             findings.breaches.append(str(error))
         if isinstance(env, SizedByReset) and env.breaches:
             findings.breaches[:0] = env.breaches.values()
@@ -78,7 +80,7 @@ def _open(settings: Settings) -> VectorEnv:
 
 def _examine(env: VectorEnv, settings: Settings, episodes: int, findings: Findings) -> None:
     slots = min(settings.actor.envs, episodes)
-    first = _play(env, settings, 0, slots)  # it starts workers and compiles kernels, so it is not timed
+    first = _play(env, settings, 0, slots, order=-1)  # it starts workers and compiles kernels: not timed
     rounds: list[_Round] = []
     started = perf_counter()
     while len(findings.lengths) < episodes:
@@ -96,17 +98,17 @@ def _examine(env: VectorEnv, settings: Settings, episodes: int, findings: Findin
     findings.replay_bytes = replay_bytes(findings.spec, settings)
 
 
-def _play(env: VectorEnv, settings: Settings, number: int, slots: int) -> _Round:
-    """The same `number` gives the same seeds and random choices."""
+def _play(env: VectorEnv, settings: Settings, number: int, slots: int, order: int = 1) -> _Round:
+    """The same `number` gives the same seeds and choices. `order=-1` deals them to other instances."""
     rng, digest = np.random.default_rng((settings.seed, number)), sha256()
-    frame = env.reset(rng.integers(2**31, size=slots))
+    frame = env.reset(rng.integers(2**31, size=slots)[::order].copy())
     lengths, returns, playing = np.zeros(slots, np.int64), np.zeros(slots), np.ones(slots, np.bool_)
     largest_input = largest_reward = 0.0
     for _ in range(settings.env.max_steps or PROBE_LIMIT):
-        frame = env.step(random_actions(frame.legal, rng))
+        frame = env.step(random_actions(frame.legal[::order], rng)[::order].copy())
         lengths += playing
         returns += np.where(playing, frame.reward, 0)
-        digest.update(frame.obs.tobytes() + frame.reward.tobytes())
+        digest.update(frame.obs[::order].tobytes() + frame.reward[::order].tobytes())
         largest_input = max(largest_input, float(abs(frame.obs).max()), float(abs(frame.state).max()))
         largest_reward = max(largest_reward, float(abs(frame.reward).max()))
         playing = ~(frame.terminated | frame.truncated)

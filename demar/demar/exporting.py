@@ -47,7 +47,7 @@ def _agents(team: SavedTeam, env: Any) -> list[AgentDescription]:
 
     task = team.settings.task
     try:
-        translator = open_translator(task, team.settings.env.args, team.spec, env)
+        translator = open_translator(task, team.settings.env, team.spec, env)
     except TaskError as error:
         raise TaskError(f"Cannot read the spaces of the run's task, {task}. {error}") from error
     team.folder.check_task(translator.spec)

@@ -84,7 +84,7 @@ def load_policy(
 def _translator(team: SavedTeam, env: Any) -> Translator:
     settings = team.settings
     try:
-        return open_translator(settings.task, settings.env.args, team.spec, env)
+        return open_translator(settings.task, settings.env, team.spec, env)
     except TaskError as error:
         if env is not None:
             raise

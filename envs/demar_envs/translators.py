@@ -4,17 +4,19 @@ from collections.abc import Mapping
 from contextlib import closing
 from typing import Any, Protocol
 
+from pydantic import TypeAdapter
+
+from demar_core.settings import EnvSettings
 from demar_core.task import Frame, TaskSpec
 from demar_envs.builtin import BUILTIN_TASKS, MASKED_TASKS, open_builtin
 from demar_envs.builtin_translator import BuiltinTranslator
 from demar_envs.described import AgentDescription
-from demar_envs.outside.families import is_gym, is_pymarl
-from demar_envs.outside.instances import Instances
-from demar_envs.outside.pymarl import read_spec
-from demar_envs.outside.recipe import find_factory
+from demar_envs.outside.reading import read_instance, read_task
 from demar_envs.parallel_view import make_env
 from demar_envs.registry import check_name
-from demar_envs.zoo.gym import GymAsParallel
+from demar_envs.workers.plain_data import packed, unpacked
+from demar_envs.workers.worker import Worker, find_interpreter
+from demar_envs.zoo.reading import agents_of
 from demar_envs.zoo.translator import ZooTranslator
 
 
@@ -34,23 +36,36 @@ class Translator(Protocol):
         """One slot with `obs` and `legal` filled in, from the observations of known agents in play."""
 
 
-def open_translator(task: str, args: Mapping[str, Any], trained_on: TaskSpec, env: Any = None) -> Translator:
+def open_translator(task: str, settings: EnvSettings, trained_on: TaskSpec, env: Any = None) -> Translator:
     """A user's or an installed environment is opened for its spaces, unless `env` is an instance of it."""
     if task in MASKED_TASKS:
-        return ZooTranslator.of(make_env(task, **args))
+        return _translator_for(read_instance(make_env(task, **settings.args)))
     if task in BUILTIN_TASKS:
-        with closing(open_builtin(task, args)) as builtin:
+        with closing(open_builtin(task, settings.args)) as builtin:
             return BuiltinTranslator(builtin.spec)
-    if (prefix := task.partition(":")[0]) in ("smac", "smacv2", "grf"):  # these may live in another Python
+    if (prefix := task.partition(":")[0]) in ("smac", "smacv2", "grf"):  # no game is needed for their sizes
         return ZooTranslator.of_arrays(trained_on, needs_masks=prefix != "grf")
     if env is not None:
-        return _translator_for(env)
+        return _translator_for(read_instance(env))
     check_name(task)
-    with closing(Instances(find_factory(task), args)) as instances:
-        return _translator_for(instances.make(seed=0))
+    return _translator_for(
+        _read_elsewhere(task, settings) if settings.python else read_task(task, settings.args)
+    )
 
 
-def _translator_for(env: Any) -> Translator:
-    if is_pymarl(env):
-        return ZooTranslator.of_arrays(read_spec(env))
-    return ZooTranslator.of(GymAsParallel(env) if is_gym(env) else env)
+def _read_elsewhere(task: str, settings: EnvSettings) -> dict[str, Any]:
+    worker = Worker(find_interpreter(settings.python))
+    try:
+        worker.send(
+            "Starting the environment", settings.deadline, call="read", task=task, args=packed(settings.args)
+        )
+        return unpacked(worker.receive()["reading"])
+    finally:
+        worker.kill()
+
+
+def _translator_for(reading: dict[str, Any]) -> Translator:
+    spec = TypeAdapter(TaskSpec).validate_python(reading["spec"])
+    if "agents" not in reading:
+        return ZooTranslator.of_arrays(spec)
+    return ZooTranslator(spec, agents_of(reading), reading["needs_masks"], reading["takes_lists"])

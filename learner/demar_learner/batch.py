@@ -38,6 +38,11 @@ def successor(values: Tensor) -> Tensor:
     return values.roll(-1, 1)
 
 
+def ensemble_mean(values: Tensor) -> Tensor:
+    """[M, ...] from `values` [M, K, ...]. An ensemble of one costs no copy."""
+    return values.squeeze(1) if values.shape[1] == 1 else values.mean(1)
+
+
 def step_mean(values: Tensor, is_step: Tensor) -> Tensor:
     """[M] means of `values` [M, R] over each member's steps; 0 for a member with none."""
     return torch.where(is_step, values, 0).sum(1) / is_step.sum(1).clamp(min=1)
@@ -48,7 +53,9 @@ def pack(columns: dict[str, Tensor], firsts: Array, steps: Array) -> Batch:
     return gather(columns, **on_device(arrange(firsts, steps), columns["actions"].device))
 
 
-def arrange(firsts: Array, steps: Array, round_up: Callable[[int], int] = int) -> Given:
+def arrange(
+    firsts: Array, steps: Array, round_up: Callable[[int, int], tuple[int, int]] | None = None
+) -> Given:
     """The host's half of `pack`: what `gather` takes."""
     members = np.arange(len(steps))[:, None]
     order = np.argsort(-steps, axis=1, kind="stable")
@@ -57,13 +64,14 @@ def arrange(firsts: Array, steps: Array, round_up: Callable[[int], int] = int) -
     ends = lengths.cumsum(1)
     starts = ends - lengths
 
-    position = np.arange(round_up(int(ends[:, -1].max())))
+    sizes = int(ends[:, -1].max()), int(lengths.max())
+    row_count, longest = round_up(*sizes) if round_up else sizes
+    position = np.arange(row_count)
     is_step = position < ends[:, -1:]
     rows = np.zeros(is_step.shape, np.int64)
     rows[is_step] = np.repeat((firsts - starts).ravel(), lengths.ravel())
     rows = np.where(is_step, rows + position, BLANK_ROW)
     is_step[members, ends - 1] = False
-    longest = round_up(int(lengths.max()))
     return {"rows": rows, "is_step": is_step, "starts": starts, "lengths": lengths, "longest": longest}
 
 

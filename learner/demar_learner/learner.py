@@ -16,7 +16,7 @@ from demar_core.task import TaskSpec
 from demar_learner.batch import arrange, gather, pack, step_mean
 from demar_learner.exploration import Exploration
 from demar_learner.footprint import replay_rows
-from demar_learner.launching import Given, launcher
+from demar_learner.launching import Direct, Given, launcher
 from demar_learner.mirror import FIRST, STEPS, Mirror, episode_columns
 from demar_learner.normalizer import Normalizer
 from demar_learner.readings import noise_columns
@@ -52,9 +52,11 @@ class Learner:
         self._trainable_episodes = 0
         self._sums = torch.zeros(3, dtype=torch.float64, device=device)
         """Of the figures of every update. They stay on the device, so that a tick need not wait for it."""
-        # A user's part may branch on values, which a graph cannot.
-        fused = settings.fused and not self.values.parts
-        self._launch = launcher(self._update, device, fused, self._storage)
+        self._launch = (
+            Direct(self._update, device)  # a user's part may branch on values, which a recording cannot
+            if self.values.parts
+            else launcher(self._update, device, settings.fused, self._storage)
+        )
 
     @property
     def cursor(self) -> int:

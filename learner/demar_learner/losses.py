@@ -2,7 +2,7 @@
 
 from torch import Tensor
 
-from demar_learner.batch import step_mean
+from demar_learner.batch import ensemble_mean, step_mean
 
 
 def blended(q_tot: Tensor, own_share: float) -> Tensor:
@@ -35,4 +35,4 @@ def demar_loss(
         losses = losses * td_weight
     if regularizer:
         losses = losses.add(weight_norms, alpha=regularizer)
-    return step_mean(losses.mean(1), is_step)
+    return step_mean(ensemble_mean(losses), is_step)

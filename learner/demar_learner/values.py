@@ -11,7 +11,7 @@ from demar_core.errors import DivergedError, PartError, RunFolderError
 from demar_core.settings import Settings
 from demar_core.task import TaskSpec
 from demar_core.user_code import failing_as
-from demar_learner.batch import Batch, step_mean
+from demar_learner.batch import Batch, ensemble_mean, step_mean
 from demar_learner.composition import compose
 from demar_learner.launching import Given
 from demar_learner.losses import blended, demar_loss
@@ -93,7 +93,7 @@ class Values:
         settings = self._settings
         readings = self.readings(batch, noise_keys)
         before, after = readings.before, readings.after
-        q = self.agent(self.agent_layers, readings.online_inputs, batch.sequences)[0].mean(1)
+        q = ensemble_mean(self.agent(self.agent_layers, readings.online_inputs, batch.sequences)[0])
         q_tot, weight_norms = self.mixer(self.mixer_layers, q, batch["actions"].clamp(min=0).long(), before)
 
         with torch.no_grad():
@@ -107,7 +107,7 @@ class Values:
                 settings.td_lambda,
                 batch.sequences.longest,
             )
-            mean_q_tot = step_mean(q_tot.mean(1), batch.is_step)
+            mean_q_tot = step_mean(ensemble_mean(q_tot), batch.is_step)
 
         estimates = blended(q_tot, settings.wcu_weight)
         loss = demar_loss(
@@ -145,7 +145,8 @@ class Values:
         past = self.past.copies[self._members, mixer_subset].transpose(1, 2) if self.past else None
         prospect = Prospect(after, legal, q, least, actions, self.mixer, self.mixer_layers, mixers, past)
         values = RULES[settings.target_rule](prospect, settings)
-        return values if settings.mixer == "none" else values.amin(1, keepdim=True), ahead
+        is_final = settings.mixer == "none" or values.shape[1] == 1
+        return values if is_final else values.amin(1, keepdim=True), ahead
 
     def plan(self, active: Array) -> Given:
         """The host's half of one optimiser step for each `active` [M] member: what `update` takes."""

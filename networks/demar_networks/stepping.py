@@ -7,7 +7,7 @@ from demar_core.arrays import Array
 from demar_networks.agents import AgentNetwork
 from demar_networks.inputs import Inputs
 from demar_networks.kernels import Sequences
-from demar_networks.kernels.recording import Calls, recording
+from demar_networks.kernels.recording import Call, kernels_noted
 from demar_networks.parameters import Layers
 
 
@@ -29,7 +29,7 @@ class Stepper:
 class RecordedStepper(Stepper):
     """Repeats a built-in network's kernels on fixed arrays. At an actor's sizes, Python costs the most."""
 
-    _calls: Calls | None = None
+    _calls: list[Call] | None = None
 
     def __call__(self, inputs: Inputs) -> Array:
         if self._memory is None:
@@ -45,9 +45,9 @@ class RecordedStepper(Stepper):
             call()
         return self._q
 
-    def _record(self, inputs: Inputs, memory: Tensor) -> Calls:
+    def _record(self, inputs: Inputs, memory: Tensor) -> list[Call]:
         self._inputs = Inputs(inputs.dense.clone(), None if inputs.hot is None else inputs.hot.clone())
-        with recording() as calls:
+        with kernels_noted() as calls:
             q, after = self._network(self._layers, self._inputs, self._one_step, memory)
         self._q, self._before, self._after = q.numpy(), memory.numpy(), after.numpy()
         return calls

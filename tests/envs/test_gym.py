@@ -70,6 +70,16 @@ class Joint(gymnasium.Env):
         return np.array([7])
 
 
+def test_a_time_limit_reported_as_termination_too_is_truncation():
+    class Failing(Joint):
+        def step(self, action):
+            return *super().step(action)[:4], {}
+
+    for kind, terminated in ((Failing, False), (Joint, True)):
+        frame = open_factory(lambda kind=kind: gymnasium.wrappers.TimeLimit(kind(), 1))._frame
+        assert (frame.terminated[0], frame.truncated[0]) == (terminated, not terminated)
+
+
 def test_a_users_class_with_a_joint_action():
     env = open_factory(Joint)
     frame = env.reset(np.array([0]))

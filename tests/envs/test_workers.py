@@ -12,6 +12,7 @@ import numpy as np
 import psutil
 import pytest
 
+import demar
 import demar_core
 import demar_envs
 from clusters import is_alive, until
@@ -22,6 +23,7 @@ from demar_envs.outside.probing import random_actions
 from demar_envs.outside.recipe import Recipe
 from demar_envs.registry import open_outside, open_task
 from small_runs import TOYS, saved_weights, train_small
+from toy_envs import Awkward
 
 ARRAYS = TOYS.with_name("array_envs.py")
 UNRELIABLE = f"{ARRAYS}:Unreliable"
@@ -176,6 +178,42 @@ def test_another_interpreter_needs_only_numpy(tmp_path, capfd, monkeypatch):
         play(env, [0])
         assert env.outcome(0) == {"libraries": 0, "own_python": 1}
     assert capfd.readouterr() == ("", "chatter\n" * 4)
+
+
+def test_a_team_loads_although_only_the_other_interpreter_can_import_its_task(tmp_path):
+    python, file = tmp_path / "python", tmp_path / "old.py"
+    python.write_text(f'#!/bin/sh\nOLD=1 PYTHONPATH={os.pathsep.join(sys.path)} exec {sys.executable} "$@"')
+    python.chmod(0o755)
+    file.write_text("import os\nos.environ['OLD']\nfrom toy_envs import Awkward")
+    train_small(f"{file}:Awkward", tmp_path / "run", steps=1, env={"python": str(python), "workers": 1})
+    start = Awkward().reset(seed=0)
+    assert demar.load_policy(tmp_path / "run").act(*start) == demar.load_policy(
+        tmp_path / "run", env=Awkward()
+    ).act(*start)
+
+
+def test_a_file_in_a_package_gets_its_arguments_as_given_and_may_not_change_under_a_run(tmp_path, caplog):
+    package, given = tmp_path / "src/games", {1: (2, [3.5]), None: {"tuple": True}}
+    package.mkdir(parents=True)
+    (package / "__init__.py").write_text(
+        f"import pathlib\nfor t in pathlib.Path({str(tmp_path)!r}).glob('ticket*'): t.unlink(); 1 / 0"
+    )
+    file = package / "game.py"
+    file.write_text(
+        f"import games, array_envs\ndef make(x):\n  assert x == {given}\n  return array_envs.Guess()"
+    )
+    with closing(open_task(f"{file}:make", EnvSettings(args={"x": given}))) as env:
+        give_tickets(tmp_path, 1)
+        assert play(env, [0])[-1]["lost"] == [True] and "Importing game.py failed" in caplog.text
+        file.write_text("")
+        with pytest.raises(TaskError, match="has changed since"):
+            play(env, [0])
+
+
+def test_a_crash_in_the_first_episode_is_reported_once_the_next_has_finished(tmp_path, caplog):
+    give_tickets(tmp_path, 1)
+    open_task(UNRELIABLE, EnvSettings(args={"folder": str(tmp_path)}))
+    assert caplog.text.count("ZeroDivisionError") == 1
 
 
 def test_what_a_worker_imports_has_the_syntax_of_python_3_10():

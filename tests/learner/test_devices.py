@@ -15,7 +15,8 @@ import torch
 
 from demar_core.errors import DivergedError, SettingsError
 from demar_learner.devices import open_device
-from demar_learner.launching import Graphs, Recorder
+from demar_learner.launching import repeats
+from demar_learner.launching.graphs import Graphs, Recorder
 from demar_learner.learner import Learner
 from learning import CPU, GRID, IQL, REAL, VDN, make_settings, random_episode, random_episodes
 from pretend_gpu import GPU, PretendGpu
@@ -90,6 +91,37 @@ def test_baselines_and_noise_fit_in_a_graph(spec, explore, learner, monkeypatch)
     )
 
 
+@pytest.mark.parametrize(("spec", "explore", "learner"), METHODS[:3] + BASELINES)
+def test_a_cpus_recordings_change_no_bit(spec, explore, learner, monkeypatch):
+    repeated, call = [], repeats.Recording.__call__
+    monkeypatch.setattr(repeats.Recording, "__call__", lambda self: repeated.append(call(self)))
+    results = []
+    for sightings in (10**9, 1):
+        monkeypatch.setattr(repeats, "SIGHTINGS", sightings)
+        results.append(train(spec, explore, learner, CPU, resume=False))
+    (direct, direct_weights), (recorded, recorded_weights) = results
+    assert len(repeated) >= 6 and recorded == direct and np.array_equal(recorded_weights, direct_weights)
+
+
+def test_a_cpu_keeps_only_common_small_and_current_recordings(monkeypatch):
+    for name, value in (("SIGHTINGS", 2), ("MOST_BYTES", 100), ("_LARGEST_BYTES", 80)):
+        monkeypatch.setattr(repeats, name, value)
+    storage, total, direct = [torch.zeros(1)], torch.zeros(1, dtype=torch.float64), []
+
+    def work(values):
+        direct.append(len(values))
+        total.add_((values * 2).sum())
+
+    launch, sizes = repeats.Repeats(work, lambda: storage), [1, 1, 1, 20, 20, 20, 5, 5, 1, 5, 6, 6, 6, 5, 5]
+    for number, size in enumerate(sizes):
+        launch({"values": np.full(size, float(number))})
+    assert total.item() == sum(2 * number * size for number, size in enumerate(sizes))
+    assert direct == [1, 1, 20, 20, 20, 5, 5, 6, 6, 5, 5]  # 20 is too large, and 6 displaces 1 and 5
+    storage.append(torch.zeros(1))
+    launch({"values": np.zeros(6)})
+    assert direct[-1] == 6
+
+
 @needs_gpu
 @pytest.mark.parametrize(("spec", "explore", "learner"), METHODS + BASELINES)
 @pytest.mark.parametrize("fused", [False, True])
@@ -102,10 +134,11 @@ def test_a_real_gpu_agrees_with_the_cpu_and_resumes_exactly(spec, explore, learn
 
 
 @pytest.mark.parametrize("asked", ["weights", "diagnostics", "snapshot"])
-def test_nothing_leaves_a_gpu_after_a_loss_that_was_not_finite(asked, monkeypatch):
+@pytest.mark.parametrize("device", [CPU, GPU])
+def test_nothing_leaves_a_learner_after_a_loss_that_was_not_finite(asked, device, monkeypatch):
     rng = np.random.default_rng(0)
     with nullcontext() if torch.cuda.is_available() else PretendGpu(monkeypatch):
-        learner = Learner(REAL, make_settings(fused=True), GPU)
+        learner = Learner(REAL, make_settings(fused=True), device)
         learner.ingest([replace(random_episode(REAL, 2, rng), rewards=np.float32([0, 1e30]))])
         learner.tick()
         with pytest.raises(DivergedError, match="loss or its gradient is not finite"):
@@ -123,7 +156,7 @@ def test_graphs_are_recorded_for_each_size_and_again_when_their_storage_moves(mo
             replays.append(pretend.replays)
     assert [call.tolist() for call in calls] == [[2], [4], [6, 8], [15], [12]]
     assert replays == [0, 1, 1, 1, 1]
-    padded = [launch.round_up(size) for size in range(1, 4097)]
+    padded = [launch.round_up(size, 1)[0] for size in range(1, 4097)]
     assert all(size <= to < 1.25 * size for size, to in enumerate(padded, 1)) and len(set(padded)) < 50
 
 

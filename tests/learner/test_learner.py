@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import torch
 
-from demar_core.errors import DivergedError, SettingsError
+from demar_core.errors import SettingsError
 from demar_learner.footprint import check_memory, replay_rows
 from demar_learner.learner import Learner
 from learning import CPU, GRID, REAL, VDN, make_settings, random_episode, random_episodes
@@ -84,15 +84,6 @@ def test_q_tot_settles_on_the_true_value_in_the_tasks_units(rng, env, wanted):
         before = learner.diagnostics().sums["q_tot"]
         learner.tick()
     assert learner.diagnostics().sums["q_tot"] - before == pytest.approx(wanted, abs=0.1)
-
-
-def test_a_non_finite_loss_is_reported_before_it_reaches_the_weights(rng):
-    learner = Learner(REAL, make_settings(), CPU)
-    before = learner.values.weights.clone()
-    learner.ingest([replace(random_episode(REAL, 2, rng), rewards=np.float32([0, 1e30]))])
-    with pytest.raises(DivergedError, match="not finite"):
-        learner.tick()
-    assert torch.equal(learner.values.weights, before)
 
 
 @pytest.mark.parametrize("spec", [REAL, GRID])

@@ -11,6 +11,7 @@ from demar_actor.actor import Actor
 from demar_core.messages import Assignment
 from demar_core.task import Features, Frame
 from demar_learner.learner import Learner
+from demar_networks import team
 from demar_networks.agents import AgentNetwork
 from demar_networks.noise import EPISODE_KEY
 from learning import CPU, GRID, REAL, make_settings, random_episode, random_episodes, random_features
@@ -26,6 +27,11 @@ def noisy(form, members=1, kind="uniform", learner=None, **others):
     return make_settings(members, env=env, learner=learner, **others)
 
 
+@pytest.fixture(autouse=True)
+def unpadded_batches(monkeypatch):
+    monkeypatch.setattr("demar_learner.launching.repeats._ROW_STEP", 1)
+
+
 @pytest.fixture
 def agent_passes(monkeypatch):
     """The first member's inputs in each forward pass of any agent network."""
@@ -36,6 +42,7 @@ def agent_passes(monkeypatch):
         return forward(network, layers, inputs, *others)
 
     monkeypatch.setattr(AgentNetwork, "__call__", watched)
+    monkeypatch.setattr(team, "RecordedStepper", team.Stepper)  # which calls the network at every step
     return passes
 
 
@@ -113,6 +120,16 @@ class Wandering:
 
     def outcome(self, slot):
         return {}
+
+
+def test_recorded_steps_read_each_steps_noise(monkeypatch):
+    settings, values = noisy("redrawn"), []
+    for stepper in (team.RecordedStepper, team.Stepper):
+        monkeypatch.setattr(team, "RecordedStepper", stepper)
+        teams = Actor(Wandering(REAL), settings)._teams
+        teams.begin(Learner(REAL, settings, CPU).weights(), np.array([0]), np.array([7]))
+        values.append([teams.q_values(Frame.blank(REAL, 1).obs) for _ in range(4)])
+    np.testing.assert_array_equal(*values)
 
 
 @pytest.mark.parametrize("form", ["sensor", "redrawn"])

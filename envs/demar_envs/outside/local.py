@@ -35,11 +35,15 @@ class LocalEnv(SizedByReset):
 
     def _start(self, slot: int, seed: int) -> Episode:
         if slot == len(self._simulators):
+            self._seed_globals(seed)
             self._simulators.append(simulator_for(self._instances.make(seed)))
+        self._seed_globals(seed)
+        return self._simulators[slot].start(self, slot, seed)
+
+    def _seed_globals(self, seed: int) -> None:
         if self._owns_process:
             random.seed(seed)
             np.random.seed(seed)  # noqa: NPY002
-        return self._simulators[slot].start(self, slot, seed)
 
     def step(self, actions: Array) -> Frame:
         for episode, joint_action in zip(self._episodes, actions.tolist(), strict=True):

@@ -1,6 +1,7 @@
 """From the name of a task that is not built in to its environment."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -68,6 +69,13 @@ class Recipe:
     """Make it in the mode that gives pictures."""
     tolerant: bool = False
     """Note breaches of the contract and play on."""
+
+    def source(self) -> bytes | None:
+        """The present contents of the task's own file, if it has one."""
+        file = self.task.rpartition(":")[0]
+        with suppress(OSError):
+            return Path(file).expanduser().read_bytes() if file.endswith(".py") else None
+        return None
 
     def open(self, *, owns_process: bool = False) -> LocalEnv:
         factory, args = find_factory(self.task), self.args

@@ -16,9 +16,13 @@ class SizedByReset:
         self.breaches: dict[str, str] | None = {} if tolerant else None
         self._frame = Frame.blank(self.spec, 0)
 
+    @property
+    def has_started(self) -> bool:
+        return self.spec is not _UNKNOWN
+
     def frame_for(self, spec: TaskSpec) -> Frame:
         """The current frame, once an instance has shown `spec`."""
-        if self.spec is _UNKNOWN:
+        if not self.has_started:
             lost = self._frame.lost
             self.spec = spec
             self._frame = replace(Frame.blank(spec, len(lost)), lost=lost, truncated=lost.copy())

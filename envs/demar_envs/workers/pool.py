@@ -4,7 +4,6 @@ import logging
 import sys
 import warnings
 from collections import defaultdict
-from dataclasses import asdict
 from itertools import pairwise
 from time import monotonic
 from typing import Any
@@ -18,6 +17,7 @@ from demar_core.settings import EnvSettings
 from demar_core.task import Frame, TaskSpec
 from demar_envs.outside.recipe import Recipe
 from demar_envs.outside.sizing import SizedByReset
+from demar_envs.workers.plain_data import packed
 from demar_envs.workers.worker import Hang, Worker, find_interpreter
 
 MOST_STRIKES, _EPISODES_PER_PARDON = 5, 4
@@ -33,7 +33,7 @@ class WorkerPool(SizedByReset):
 
     def __init__(self, recipe: Recipe, settings: EnvSettings) -> None:
         super().__init__(recipe.tolerant)
-        self._recipe, self._settings = recipe, settings
+        self._recipe, self._settings, self._source = recipe, settings, recipe.source()
         self._interpreter = find_interpreter(settings.python)
         self._workers: dict[int, Worker] = {}
         self._strikes: defaultdict[int, float] = defaultdict(float)
@@ -42,6 +42,7 @@ class WorkerPool(SizedByReset):
         self._outcomes: dict[int, dict[str, float]] = {}
         self._steps, self._has_played = 0, False
         self._warned: set[str] = set()
+        self._unreported: list[SimulatorCrash] = []
 
     def reset(self, seeds: Array) -> Frame:
         places = min(self._settings.workers, len(seeds))
@@ -53,12 +54,7 @@ class WorkerPool(SizedByReset):
             if place in self._workers:
                 self._send(place, "The environment's reset()", call="reset", seeds=own)
             else:
-                self._workers[place] = Worker(self._interpreter)
-                path = None if self._settings.python else list(map(str, sys.path))
-                recipe = asdict(self._recipe)
-                self._send(
-                    place, "Starting the environment", call="open", recipe=recipe, path=path, seeds=own
-                )
+                self._start(place, own)
         return self._gather(list(range(places)))
 
     def step(self, actions: Array) -> Frame:
@@ -91,6 +87,23 @@ class WorkerPool(SizedByReset):
         for worker in workers:
             worker.kill(grace=deadline - monotonic())
 
+    def _start(self, place: int, seeds: list[int]) -> None:
+        if self._recipe.source() != self._source:
+            raise TaskError(
+                f"A simulator has to start, but the file of {self._recipe.task} has changed since the others "
+                "did. Run the command again to go on with the file as it is now."
+            )
+        self._workers[place] = Worker(self._interpreter)
+        self._send(
+            place,
+            "Starting the environment",
+            call="open",
+            recipe=packed(vars(self._recipe)),
+            path=None if self._settings.python else list(map(str, sys.path)),
+            seeds=seeds,
+            has_played=self._has_played,
+        )
+
     def _send(self, place: int, doing: str, **request: Any) -> None:
         slots = self._slots[place]
         self._workers[place].send(doing, self._settings.deadline * (slots.stop - slots.start), **request)
@@ -116,6 +129,7 @@ class WorkerPool(SizedByReset):
             self._outcomes[slots.start + slot] = outcome
             self._strikes[place] = max(0.0, self._strikes[place] - 1 / _EPISODES_PER_PARDON)
             self._has_played = True
+            self._report()
         if self.breaches is not None:
             self.breaches = reply["breaches"] | self.breaches
 
@@ -123,13 +137,20 @@ class WorkerPool(SizedByReset):
         """Kill the worker, and mark the episodes that it had not finished."""
         self._workers.pop(place).kill()
         self._strikes[place] += 1
-        if self.breaches is not None:
-            self.breaches.setdefault("crash", f"{str(crash).rstrip('.')}. Training drops such episodes.")
         if self._strikes[place] >= MOST_STRIKES:
             raise TaskError(f"The environment keeps failing. {crash}") from None
+        self._unreported.append(crash)
         if self._has_played or isinstance(crash, Hang):  # a plain bug soon ends the run, with this message
-            log.warning("Replacing a simulator and dropping its episode. %s", crash)
+            self._report()
         slots, frame = self._slots[place], self._frame
         unfinished = [slot for slot in range(slots.start, slots.stop) if slot not in self._outcomes]
         frame.lost[unfinished] = frame.truncated[unfinished] = True
         frame.terminated[unfinished] = False
+
+    def _report(self) -> None:
+        while self._unreported:
+            crash = self._unreported.pop(0)
+            if self.breaches is None:
+                log.warning("Replacing a simulator and dropping its episode. %s", crash)
+            else:
+                self.breaches.setdefault("crash", f"{str(crash).rstrip('.')}. Training drops such episodes.")

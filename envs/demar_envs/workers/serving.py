@@ -15,7 +15,9 @@ from demar_core.arrays import Array
 from demar_core.errors import SimulatorCrash, TaskError
 from demar_core.task import Frame
 from demar_envs.outside.local import LocalEnv
+from demar_envs.outside.reading import read_task
 from demar_envs.outside.recipe import Recipe
+from demar_envs.workers.plain_data import packed, unpacked
 
 Reply = tuple[dict[str, Any], list[Array]]
 
@@ -27,11 +29,16 @@ class _Service:
         self.env: LocalEnv | None = None
         self._reported: set[int] = set()
 
-    def open(self, recipe: dict[str, Any], path: list[str] | None, seeds: list[int]) -> Reply:
+    def open(
+        self, recipe: dict[str, Any], path: list[str] | None, seeds: list[int], has_played: bool
+    ) -> Reply:
         if path is not None:
             sys.path[:] = path
         with warnings.catch_warnings(record=True) as caught:  # the actor shows each once, for all workers
-            self.env = Recipe(**recipe).open(owns_process=True)
+            try:
+                self.env = Recipe(**unpacked(recipe)).open(owns_process=True)
+            except TaskError as error:  # code that has loaded before may load again
+                raise SimulatorCrash(str(error)) if has_played else error from None
             header, arrays = self.reset(seeds)
         advice = [str(warning.message) for warning in caught]
         return header | {"spec": asdict(self.env.spec), "warnings": advice}, arrays
@@ -49,6 +56,9 @@ class _Service:
         assert self.env
         pixels = self.env.picture(slot)
         return {"shape": pixels.shape}, [pixels]
+
+    def read(self, task: str, args: dict[str, Any]) -> Reply:
+        return {"reading": packed(read_task(task, unpacked(args)))}, []
 
     def _reply(self, frame: Frame, is_last: bool) -> Reply:
         assert self.env

@@ -45,8 +45,26 @@ class Flattener:
         self.size = 0
         self._leaves: list[_Leaf] = []
         for keys, leaf in _leaves(space, subject):
-            start, self.size = self.size, self.size + spaces.flatdim(leaf)
-            self._leaves.append(_Leaf(keys, leaf, slice(start, self.size), isinstance(leaf, _ONE_HOT)))
+            self._add(keys, leaf)
+
+    def _add(self, keys: _Keys, space: Any) -> None:
+        start, self.size = self.size, self.size + spaces.flatdim(space)
+        self._leaves.append(_Leaf(keys, space, slice(start, self.size), isinstance(space, _ONE_HOT)))
+
+    def plain(self) -> list[Any]:
+        """All that `write` depends on: each leaf's keys, shape and, for choices, their counts and starts."""
+        return [
+            (leaf.keys, tuple(map(int, leaf.space.shape)), _choices(leaf.space) if leaf.one_hot else None)
+            for leaf in self._leaves
+        ]
+
+    @classmethod
+    def from_plain(cls, leaves: list[Any]) -> "Flattener":
+        flattener = cls(spaces.Dict(), "")
+        for keys, shape, choices in leaves:
+            kind: Any = spaces.MultiDiscrete if shape else spaces.Discrete
+            flattener._add(keys, kind(choices[0], start=choices[1]) if choices else spaces.Box(0, 1, shape))
+        return flattener
 
     @property
     def discrete(self) -> bool:
@@ -120,3 +138,7 @@ def checked_choices(space: Any, choices: Array) -> Array:
 
 def _counts(space: Any) -> Any:
     return space.n if isinstance(space, spaces.Discrete) else space.nvec
+
+
+def _choices(space: Any) -> tuple[Any, Any]:
+    return np.asarray(_counts(space)).tolist(), np.asarray(space.start).tolist()

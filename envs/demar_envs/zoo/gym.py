@@ -66,8 +66,10 @@ class GymAsParallel:
             by_agent(self.agents, field, value) if np.iterable(value) else dict.fromkeys(self.agents, value)
             for field, value in zip(("rewards", "terminations", "truncations"), result[1:4], strict=True)
         )
-        if self._steps == self.max_cycles and not any(truncated.values()) and not result[4].get("success"):
-            terminated, truncated = truncated, terminated  # some report their time limit as termination
+        if self._steps == self.max_cycles and not result[4].get("success"):
+            # Some report their time limit as termination.
+            truncated = {name: truncated[name] or ended for name, ended in terminated.items()}
+            terminated = {}
         return (
             by_agent(self.agents, "observations", result[0]),
             rewards,
@@ -96,7 +98,7 @@ def _parts(space: Any) -> list[Any]:
 def _time_limit(env: Any) -> int | None:
     spec = getattr(env, "spec", None)
     given = getattr(spec, "kwargs", {})
-    limits = [getattr(spec, "max_episode_steps", None)]
+    limits = [getattr(spec, "max_episode_steps", None), getattr(env, "_max_episode_steps", None)]
     limits += [given.get(name, getattr(unwrapped(env), name, None)) for name in _LIMIT_NAMES]
     return min(
         (int(limit) for limit in limits if isinstance(limit, Integral) and int(limit) > 0), default=None

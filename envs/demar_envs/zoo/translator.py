@@ -10,10 +10,9 @@ from demar_core.errors import TaskError
 from demar_core.task import Frame, TaskSpec
 from demar_envs.described import AgentDescription
 from demar_envs.outside.values import BadValue
-from demar_envs.zoo.episode import reset
 from demar_envs.zoo.flattening import Flattener
-from demar_envs.zoo.gym import GymAsParallel, agent_names
-from demar_envs.zoo.layout import AgentLayout, read_agents, read_layout
+from demar_envs.zoo.gym import agent_names
+from demar_envs.zoo.layout import AgentLayout
 from demar_envs.zoo.views import blank_views, find_mask, write_mask, write_observation
 
 
@@ -26,17 +25,6 @@ class ZooTranslator:
         self.spec, self.takes_lists = spec, takes_lists
         self.first_actions = {name: agent.first_action for name, agent in agents.items()}
         self._agents, self._needs_infos = agents, needs_masks
-
-    @classmethod
-    def of(cls, env: Any) -> "ZooTranslator":
-        """For environments like `env`, which is reset but not kept."""
-        agents = read_agents(env, "`env` is")
-        observations, infos = reset(env, seed=0)
-        needs_masks = any(
-            find_mask(observations.get(name)) is None and find_mask(infos.get(name)) is not None
-            for name in agents
-        )
-        return cls(read_layout(env, agents).spec, agents, needs_masks, isinstance(env, GymAsParallel))
 
     @classmethod
     def of_arrays(cls, spec: TaskSpec, needs_masks: bool = True) -> "ZooTranslator":

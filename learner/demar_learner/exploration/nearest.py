@@ -8,6 +8,7 @@ from torch.nn import functional
 from demar_core.arrays import Array
 from demar_core.compiled import compiled
 from demar_networks.kernels import kernels_for
+from demar_networks.kernels.recording import recordable
 from demar_networks.parameters import Layer
 
 _KEPT = 6  # five neighbours, and perhaps the query itself
@@ -47,6 +48,7 @@ def _smallest(squares: Tensor) -> Tensor:
     return least
 
 
+@recordable
 @compiled(parallel=True)
 def _sift(squares: Array, least: Array) -> None:
     """An insertion sort without branches, on all columns at once. It overwrites `squares`."""
