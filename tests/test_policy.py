@@ -139,7 +139,7 @@ def test_an_instance_stands_in_for_a_file_that_is_elsewhere(tmp_path, monkeypatc
     assert play(policy, Steady(), 0) == expected
     assert list(policy.act({"b": [1, 0]})) == ["b"]  # without masks, `infos` is not needed
 
-    with pytest.raises(demar.TaskError, match="`env` is the class Steady"):
+    with pytest.raises(demar.TaskError, match="is the class Steady"):
         demar.load_policy(run, env=Steady)
     changed = Steady()
     changed.action_spaces["a"] = spaces.Discrete(3)
