@@ -24,7 +24,7 @@ BEST = 1
 def make_run(out, task, args, agent="gru"):
     """One round of training, then large random weights: with those, every input sways the actions."""
     settings = {
-        "env": {"args": args, "normalize_observations": True},
+        "env": {"args": args, "normalize_observations": True, "workers": 0},
         "learner": {"agent": agent, "hidden": 32, "last_action": True, "agent_nets": 2},
         "population.size": 3,
         "evaluation.episodes": 1,

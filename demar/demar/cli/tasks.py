@@ -18,7 +18,7 @@ app = Typer()
 
 _FORMS = (
     "pettingzoo:MODULE, such as pettingzoo:mpe2.simple_spread_v4",
-    "gym:MODULE:ID, such as gym:lbforaging:Foraging-8x8-2p-2f-coop-v3",
+    "gym:MODULE:ID, such as gym:lbforaging:Foraging-5x5-2p-1f-coop-v3",
     "FILE.py:FACTORY, which makes a PettingZoo, Gymnasium or PyMARL environment",
 )
 

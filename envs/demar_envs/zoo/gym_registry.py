@@ -7,7 +7,7 @@ from demar_core.errors import TaskError, unknown_name
 from demar_core.user_code import import_failure
 from demar_envs.outside.loading import Factory
 
-_EXAMPLE = "gym:lbforaging:Foraging-8x8-2p-2f-coop-v3"
+_EXAMPLE = "gym:lbforaging:Foraging-5x5-2p-1f-coop-v3"
 
 
 def gym_factory(target: str) -> Factory:
