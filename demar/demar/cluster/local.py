@@ -97,6 +97,8 @@ def _services(
     ours = ("DEMAR_TOKEN", "DEMAR_TLS_", "DEMAR_REDIS_")
     plain = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
     plain |= {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)), "DEMAR_QUIET": "1"}
+    # numba keeps a semaphore, and Python warns as it clears that away after a service is killed.
+    plain["PYTHONWARNINGS"] = ",".join(filter(None, (plain.get("PYTHONWARNINGS"), "ignore:resource_tracker")))
     to_redis = {"DEMAR_REDIS_URL": f"unix://{home}/redis"}
     if settings.replay.redis_url:
         to_redis = {
