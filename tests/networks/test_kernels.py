@@ -36,6 +36,17 @@ def test_linear_at_every_edge_of_a_tile(kernels, outputs):
         torch.testing.assert_close(kernels.linear(x, Layer(weight, bias)), x @ weight + bias[:, :, None])
 
 
+def test_linear_with_weights_too_large_for_the_cache():
+    rng = np.random.default_rng(0)
+    given = [
+        normal(rng, *shape).requires_grad_() for shape in ((1, 1, 7, 401), (1, 1, 401, 505), (1, 1, 505))
+    ]
+    ours, plain = (each.linear(given[0], Layer(*given[1:]), relu=True) for each in (cpu, portable))
+    slope = normal(rng, *plain.shape)
+    results = [(y, *torch.autograd.grad(y, given, slope)) for y in (ours, plain)]
+    torch.testing.assert_close(*results, rtol=0, atol=2e-4)
+
+
 @pytest.mark.parametrize(("scale", "tolerance"), [(1, 1e-5), (1000, 1e-3)], ids=["ordinary", "saturated"])
 def test_gru_equals_gru_cell_from_a_given_memory_and_is_zero_between_sequences(kernels, scale, tolerance):
     rng, width, lanes = np.random.default_rng(0), 19, 2

@@ -26,9 +26,8 @@ _FORMS = (
 @app.command()
 def tasks() -> None:
     """List the tasks."""
-    from demar_envs.football.tasks import FOOTBALL_TASKS
-
     from demar_envs.builtin import BUILTIN_TASKS
+    from demar_envs.football.tasks import FOOTBALL_TASKS
     from demar_envs.starcraft.tasks import SMAC_TASKS, SMACV2_TASKS
 
     groups = {

@@ -20,6 +20,7 @@ from demar_networks.kernels.cpu.primitives import Pointer, ahead, inner, scratch
 _FEATURES = (get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES).split(",")
 _LANES = 16 if "+avx512f" in _FEATURES else 8 if "+avx" in _FEATURES else 4
 _TILE_ROWS = 8 if "+avx512f" in _FEATURES else 6  # two vectors a row must fit in the registers
+_CACHED_FLOATS, _STRIPE = 200_000, 96
 
 NO_FLOOR = np.float32(-np.inf)
 
@@ -111,24 +112,39 @@ def multiply(
 
     `start` is a bias (stride 0) or `out` itself. The strides of `a` let it be read transposed.
     """
-    column = 0
-    while column < columns:
-        width = columns - column
-        for first in range(0, rows, _TILE_ROWS):
-            tile = (
-                *(
-                    ahead(out, first * columns + column),
-                    ahead(start, first * start_stride + column),
-                    start_stride,
-                ),
-                *(ahead(a, first * a_row), a_row, a_depth, ahead(b, column), columns),
-                *(rows - first, depth, width, floor),
-            )
-            if width >= 2 * _LANES:
-                _whole_tile(tile)
-            else:
-                _ragged_tile(tile)
-        column += 2 * _LANES if width >= 2 * _LANES else _LANES
+    # A matrix too large for the cache is passed through once, in stripes. That reorders no sum.
+    row_step = _TILE_ROWS if rows * columns > _CACHED_FLOATS else max(rows, 1)
+    depth_step = _STRIPE if depth * columns > _CACHED_FLOATS else max(depth, 1)
+    for top in range(0, rows, row_step):
+        bottom = min(top + row_step, rows)
+        for deep in range(0, max(depth, 1), depth_step):
+            source, source_stride = (out, columns) if deep else (start, start_stride)
+            left, right = ahead(a, deep * a_depth), ahead(b, deep * columns)
+            lowest = floor if deep + depth_step >= depth else NO_FLOOR
+            column = 0
+            while column < columns:
+                width = columns - column
+                for first in range(top, bottom, _TILE_ROWS):
+                    tile = (
+                        *(
+                            ahead(out, first * columns + column),
+                            ahead(source, first * source_stride + column),
+                        ),
+                        *(
+                            source_stride,
+                            ahead(left, first * a_row),
+                            a_row,
+                            a_depth,
+                            ahead(right, column),
+                            columns,
+                        ),
+                        *(bottom - first, min(depth_step, depth - deep), width, lowest),
+                    )
+                    if width >= 2 * _LANES:
+                        _whole_tile(tile)
+                    else:
+                        _ragged_tile(tile)
+                column += 2 * _LANES if width >= 2 * _LANES else _LANES
 
 
 @inner

@@ -31,7 +31,6 @@ from demar_networks.kernels.cpu.primitives import (
 from demar_networks.kernels.cpu.product import NO_FLOOR, add_gradients, multiply, transposed
 from demar_networks.parameters import Layer
 
-_LEAST_LANES = 24
 _INTEGERS = types.Array(types.int64, 2, "A")
 _SEQUENCES = (_INTEGERS, _INTEGERS, types.int64)
 
@@ -47,11 +46,17 @@ def gru(
     return _scan(sequences, tensors, keep_gates=False)[0]
 
 
+def _pieces(initial: Tensor) -> int:
+    """Every task reads all weights at every step, so wide ones are shared among more lanes."""
+    members, copies, lanes, width = initial.shape
+    return pieces(members * copies, lanes, 24 if width <= 256 else 48)
+
+
 def _scan(sequences: Sequences, tensors: tuple[Tensor, ...], keep_gates: bool) -> tuple[Tensor, Tensor]:
     members, copies, rows, width = tensors[0].shape
     hidden = torch.empty_like(tensors[0])
     gates = torch.empty((members, copies, rows if keep_gates else 0, 4 * width))
-    count = pieces(members * copies, tensors[1].shape[2], _LEAST_LANES)
+    count = _pieces(tensors[1])
     _forward(*arrays(*tensors, hidden, gates, sequences.starts, sequences.lengths), sequences.lanes, count)
     return hidden, gates
 
@@ -68,11 +73,9 @@ class _Scan(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, dhidden: Tensor) -> tuple[Tensor | None, ...]:
         saved, sequences = ctx.saved_tensors, ctx.sequences
-        members, copies, lanes, width = saved[1].shape
+        members, copies, _, width = saved[1].shape
         dx = torch.empty_like(saved[0])
-        partial = torch.empty(
-            (pieces(members * copies, lanes, _LEAST_LANES), members, copies, 2 * width + 2, 3 * width)
-        )
+        partial = torch.empty((_pieces(saved[1]), members, copies, 2 * width + 2, 3 * width))
         _backward(
             *arrays(*saved, dhidden.contiguous(), dx, partial, sequences.starts, sequences.lengths),
             sequences.lanes,
