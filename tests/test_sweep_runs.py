@@ -40,7 +40,7 @@ def write_sweep(home, **sections):
     (home / "trouble.py").write_text(TROUBLE)
     small = {key: value for key, value in settings_of(TASK).items() if key != "threads"}
     tasks = {TASK: small} | {
-        name: {"task": f"{home}/trouble.py:make", "env.args.trouble": name}
+        name: {"task": f"{home}/trouble.py:make", "env.args.trouble": name, "env.workers": 0}
         for name in ("killed", "raises", "hangs")
     }
     (home / "sweep.yaml").write_text(dump_yaml({"tasks": tasks} | sections))

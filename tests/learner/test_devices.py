@@ -72,8 +72,11 @@ def train(spec, explore, learner, device, fused=False, rounds=4, resume=True):
     return [*bonuses, *learner.diagnostics().sums.values(), *weights.scale], weights.agents
 
 
-@pytest.mark.parametrize(("spec", "explore", "learner"), METHODS)
-@pytest.mark.parametrize("fused", [False, True])
+# Users' parts never enter a graph, so `fused` changes nothing for them on this GPU.
+@pytest.mark.parametrize(
+    ("spec", "explore", "learner", "fused"),
+    [(*method, True) for method in METHODS] + [(*method, False) for method in METHODS[:3]],
+)
 def test_the_gpu_path_mixes_no_devices_and_agrees_with_the_cpu(spec, explore, learner, fused, monkeypatch):
     with PretendGpu(monkeypatch) as pretend:
         on_gpu, _ = train(spec, explore, learner, GPU, fused)
