@@ -106,5 +106,5 @@ class Epoch:
         self._stored = set(segments)
 
     def abort(self, error: DemarError) -> None:
-        failure = wire.Failure(epoch=self._number, kind=type(error).__name__, message=str(error))
+        failure = wire.Failure(epoch=self._number, kind=error.kind, message=str(error))
         self._link.call(partial(self._stub.Abort, failure))

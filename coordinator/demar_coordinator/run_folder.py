@@ -141,7 +141,7 @@ class RunFolder:
             raise RunFolderError(f"{self._failure} is damaged.") from None
 
     def record_failure(self, error: DemarError, step: int) -> None:
-        failure = Failure(kind=type(error).__name__, message=str(error), step=step)
+        failure = Failure(kind=error.kind, message=str(error), step=step)
         with suppress(OSError):  # the failure may be a full disk
             write_atomically(self._failure, json.dumps(failure.model_dump(), indent=2).encode())
 

@@ -80,7 +80,7 @@ class CoordinatorService:
             evaluations_pending=len(coordinator.evaluations),
             metrics_json=json.dumps(coordinator.history[-1]) if coordinator.history else "",
             ended=self.ended,
-            failure=wire.Failure(kind=type(error).__name__, message=str(error)) if error else None,
+            failure=wire.Failure(kind=error.kind, message=str(error)) if error else None,
             learner_waiting=self._learner_waiting,
         )
 

@@ -11,6 +11,12 @@ class DemarError(Exception):
     def __init__(self, message: str) -> None:
         super().__init__(_without_passwords(message))
 
+    @property
+    def kind(self) -> str:
+        """The name of its public class, as run folders and other processes know it."""
+        public = (error.__name__ for error in DemarError.__subclasses__() if isinstance(self, error))
+        return next(public, DemarError.__name__)
+
 
 class SettingsError(DemarError):
     """Settings that are unknown, malformed or impossible together."""
@@ -58,8 +64,7 @@ def _without_passwords(message: str) -> str:
 
 def error_named(kind: str, message: str) -> DemarError:
     """An error that another process reported by the name of its class."""
-    errors = [*DemarError.__subclasses__(), SimulatorCrash]
-    return {error.__name__: error for error in errors}.get(kind, DemarError)(message)
+    return {error.__name__: error for error in DemarError.__subclasses__()}.get(kind, DemarError)(message)
 
 
 def unknown_name(kind: str, name: str, known: Iterable[str]) -> str:
