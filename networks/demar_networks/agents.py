@@ -14,6 +14,8 @@ from demar_networks.kernels import Kernels, Sequences
 from demar_networks.own_agent import OwnAgentNetwork
 from demar_networks.parameters import AnyLayout, Layer, Layers, Layout
 
+_FOLDED_HEAD = "folded_head"
+
 
 class AgentNetwork:
     """The network that `learner.agent` names, ours or a user's. It holds no weights."""
@@ -31,6 +33,13 @@ class AgentNetwork:
     ) -> tuple[Tensor, Tensor]:
         """Q-values [M, K, R, N, A], and the memory [M, K, R * V, ·] after each row."""
         return self._network(layers, inputs, sequences, memory)
+
+    def fold(self, layers: Layers) -> None:
+        """Add to `layers`, or renew in place, what every call would otherwise work out from them."""
+        if isinstance(self._network, _BuiltIn):
+            head = self._network.head(layers)
+            for kept, new in zip(layers.setdefault(_FOLDED_HEAD, head), head, strict=True):
+                kept.copy_(new)
 
 
 class _BuiltIn:
@@ -81,9 +90,11 @@ class _BuiltIn:
             hidden = kernels.gru(hidden, layers["gru_input"], layers["gru_state"], sequences, memory)
         else:
             hidden = kernels.linear(hidden, layers["hidden"], relu=True)
-        head = _dueling(layers["head"], self._spec.actions) if self._dueling else layers["head"]
-        q = kernels.linear(hidden, head)
+        q = kernels.linear(hidden, layers.get(_FOLDED_HEAD) or self.head(layers))
         return q.view(*q.shape[:2], -1, self._spec.agents, self._spec.actions), hidden
+
+    def head(self, layers: Layers) -> Layer:
+        return _dueling(layers["head"], self._spec.actions) if self._dueling else layers["head"]
 
 
 def _dueling(head: Layer, actions: int) -> Layer:

@@ -5,49 +5,72 @@ from torch import Tensor
 
 from demar_core.arrays import Array
 from demar_networks.agents import AgentNetwork
-from demar_networks.inputs import Inputs
 from demar_networks.kernels import Sequences
-from demar_networks.kernels.recording import Call, kernels_noted
-from demar_networks.parameters import Layers
+from demar_networks.kernels.recording import Recording
+from demar_networks.noise import Noise, places_of
+
+_MOST_BYTES = 4 << 20  # of a recording; a larger step is nearly all arithmetic
 
 
 class Stepper:
-    """Runs any network. It holds one step's memory for `seats` episodes of each of the `members`."""
+    """Runs any network, for so many `seats` of each member in `weights` [M, K, P]."""
 
-    def __init__(self, network: AgentNetwork, layers: Layers, members: int, seats: int, views: int) -> None:
-        self._network, self._layers = network, layers
-        starts = torch.arange(seats).repeat(members, 1)
+    def __init__(
+        self, network: AgentNetwork, weights: Tensor, seats: int, views: int, noise: Noise | None
+    ) -> None:
+        self._network, self._layers, self._noise = network, network.layout.layers(weights), noise
+        starts = torch.arange(seats).repeat(len(weights), 1)
         self._one_step = Sequences(starts, torch.ones_like(starts), views, longest=1)
+        self._places = torch.zeros_like(starts)
         self._memory: Tensor | None = None
 
-    def __call__(self, inputs: Inputs) -> Array:
-        """Q-values [M, K, seats, N, A], which the next call may overwrite."""
-        q, self._memory = self._network(self._layers, inputs, self._one_step, self._memory)
-        return q.numpy()
+    def begin(self, noise_keys: Array | None) -> None:
+        """Start episodes, with `noise_keys` [M, seats]. The weights may have changed."""
+        self._network.fold(self._layers)
+        self._forget()
+        if self._noise and noise_keys is not None:
+            self._places.copy_(places_of(torch.from_numpy(noise_keys), 0))
+
+    def __call__(self, obs: Array, last_actions: Array) -> Array:
+        """The ensemble's mean Q-values [M, seats, N, A], which the next call may overwrite."""
+        q, self._memory = self._advance(obs, last_actions)
+        return q
+
+    def _forget(self) -> None:
+        self._memory = None
+
+    @torch.no_grad()
+    def _advance(self, obs: Array, last_actions: Array) -> tuple[Array, Tensor]:
+        inputs = self._network.inputs(torch.from_numpy(obs), torch.from_numpy(last_actions))
+        if self._noise:
+            inputs = self._noise.added_to(inputs, self._network.width, self._places)
+            self._places.copy_(places_of(self._places, 1))
+        q, memory = self._network(self._layers, inputs, self._one_step, self._memory)
+        return (q[:, 0] if q.shape[1] == 1 else q.mean(1)).numpy(), memory
 
 
 class RecordedStepper(Stepper):
-    """Repeats a built-in network's kernels on fixed arrays. At an actor's sizes, Python costs the most."""
+    """Repeats a built-in network's second step for all later ones. At an actor's sizes, Python costs most."""
 
-    _calls: list[Call] | None = None
+    _recording: Recording | None = None
 
-    def __call__(self, inputs: Inputs) -> Array:
+    def __call__(self, obs: Array, last_actions: Array) -> Array:
         if self._memory is None:
-            return super().__call__(inputs)
-        if self._calls is None:
-            self._calls = self._record(inputs, self._memory)
-            return self._q
-        for fixed, given in zip(self._inputs, inputs, strict=True):
-            if fixed is not None and given is not None:
-                fixed.copy_(given)
-        self._before[:] = self._after
-        for call in self._calls:
-            call()
+            return super().__call__(obs, last_actions)
+        if self._recording is None:
+            self._obs, self._last_actions = obs.copy(), last_actions.copy()
+            self._recording = Recording(self._advance_in_place, _MOST_BYTES)
+        else:
+            self._obs[:], self._last_actions[:] = obs, last_actions
+            (self._recording if self._recording.nbytes <= _MOST_BYTES else self._advance_in_place)()
         return self._q
 
-    def _record(self, inputs: Inputs, memory: Tensor) -> list[Call]:
-        self._inputs = Inputs(inputs.dense.clone(), None if inputs.hot is None else inputs.hot.clone())
-        with kernels_noted() as calls:
-            q, after = self._network(self._layers, self._inputs, self._one_step, memory)
-        self._q, self._before, self._after = q.numpy(), memory.numpy(), after.numpy()
-        return calls
+    def _forget(self) -> None:
+        if self._memory is not None:
+            self._memory.zero_()
+
+    def _advance_in_place(self) -> None:
+        assert self._memory is not None
+        self._q, memory = self._advance(self._obs, self._last_actions)
+        if self._network.recurrent:
+            self._memory.copy_(memory)

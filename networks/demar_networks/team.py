@@ -9,10 +9,11 @@ from demar_core.settings import Settings
 from demar_core.task import TaskSpec
 from demar_networks.agents import AgentNetwork
 from demar_networks.kernels import kernels_for
-from demar_networks.noise import Noise, places_of
+from demar_networks.noise import Noise
 from demar_networks.stepping import RecordedStepper, Stepper
 
 _CPU = torch.device("cpu")
+_MOST_STEPPERS = 64
 _LOWEST = np.finfo(np.float32).min
 
 
@@ -22,13 +23,18 @@ class Teams:
     def __init__(self, spec: TaskSpec, settings: Settings, noise: Noise | None = None) -> None:
         self._spec, self._noise = spec, noise
         self.network = AgentNetwork(spec, settings, kernels_for(_CPU), _CPU)
+        # Weights change in place, so that a stepper serves every round with its numbers of members and seats.
+        self._weights = torch.empty(0)
+        self._steppers: dict[tuple[int, ...], Stepper] = {}
 
     def begin(self, weights: Weights, members: Array, noise_keys: Array | None = None) -> None:
         """Start an episode in each slot. `members` [E] says who plays it, and `noise_keys` [E] what noise."""
         playing, member_of_slot = np.unique(members, return_inverse=True)
-        layers = self.network.layout.layers(torch.from_numpy(weights.agents[playing]))
-        self.network.encoder.shift = torch.tensor(weights.shift)
-        self.network.encoder.scale = torch.tensor(weights.scale)
+        if self._weights.shape != weights.agents.shape:
+            self._weights, self._steppers = torch.empty(weights.agents.shape), {}
+        self._weights.numpy()[: len(playing)] = weights.agents[playing]
+        self.network.encoder.shift.numpy()[:] = weights.shift
+        self.network.encoder.scale.numpy()[:] = weights.scale
 
         # Networks take [member, seat]. Seats that a member does not need repeat slot 0 and are ignored.
         taken = (member_of_slot == np.arange(len(playing))[:, None]).cumsum(1)
@@ -36,22 +42,23 @@ class Teams:
         self._seats = (member_of_slot, seat_of_slot)
         self._slots = np.zeros((len(playing), seat_of_slot.max() + 1), np.int64)
         self._slots[self._seats] = np.arange(len(members))
-        stepper = Stepper if self.network.own else RecordedStepper
-        self._step = stepper(self.network, layers, len(playing), self._slots.shape[1], self._spec.views)
+        self._step = self._stepper(*self._slots.shape)
+        self._step.begin(None if noise_keys is None else noise_keys[self._slots])
         self._last_actions = np.full((len(members), self._spec.agents), -1)
-        if self._noise and noise_keys is not None:
-            self._places = places_of(torch.from_numpy(noise_keys[self._slots]), 0)
+
+    def _stepper(self, members: int, seats: int) -> Stepper:
+        given = self.network, self._weights[:members], seats, self._spec.views, self._noise
+        if self.network.own:
+            return Stepper(*given)
+        if (members, seats) not in self._steppers:
+            if len(self._steppers) == _MOST_STEPPERS:
+                self._steppers.clear()
+            self._steppers[members, seats] = RecordedStepper(*given)
+        return self._steppers[members, seats]
 
     def q_values(self, obs: Array) -> Array:
         """Advance on `obs` [E, V, O] and return the ensemble's mean Q-values [E, N, A]."""
-        with torch.inference_mode():
-            seated = (torch.from_numpy(values.take(self._slots, 0)) for values in (obs, self._last_actions))
-            inputs = self.network.inputs(*seated)
-            if self._noise:
-                inputs = self._noise.added_to(inputs, self.network.width, self._places)
-                self._places = places_of(self._places, 1)
-            q = self._step(inputs)
-        return (q[:, 0] if q.shape[1] == 1 else q.mean(1))[self._seats]
+        return self._step(obs.take(self._slots, 0), self._last_actions.take(self._slots, 0))[self._seats]
 
     def choose(self, values: Array, legal: Array) -> Array:
         """Take the legal actions [E, N] with the highest `values` [E, N, A], as `greedy` does for tensors."""

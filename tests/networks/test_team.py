@@ -17,7 +17,7 @@ def test_hidden_state_and_last_action_are_not_shifted_when_acting(spec, normaliz
     networks = {"agent": agent, "agent_nets": 2, "dueling": spec.shared_view}
     settings = make_settings(4, learner=networks, env={"normalize_observations": normalize})
     rng, learner, teams = np.random.default_rng(0), Learner(spec, settings, CPU), Teams(spec, settings)
-    for members in ([3, 0, 3, 1, 3, 0], [2, 1]):  # the second round must not remember the first
+    for members in ([3, 0, 3, 1, 3, 0], [2, 1], [0, 3]):  # no round may remember an earlier one
         episodes = [random_episode(spec, 5, rng, member) for member in members]
         learner.ingest(episodes)
         weights = learner.weights()

@@ -16,6 +16,7 @@ _METHODS: dict[str, Preset] = {
         "actor.epsilon_steps": 100_000,
         "learner.optimizer": "adam",
         "learner.learning_rate": 1e-3,
+        "learner.max_grad_norm": 20.0,  # its 10, on half our loss
         "learner.td_lambda": 0.6,
         "learner.batch_size": 128,
         "learner.updates_per_episode": 0.125,

@@ -14,7 +14,7 @@ SIGHTINGS = 16
 """A size is recorded once it has come this often, since recording costs several direct runs."""
 MOST_BYTES = 256 << 20
 """Of all recordings."""
-_LARGEST_BYTES = MOST_BYTES // 4  # beyond this, arithmetic is nearly all of the work's time
+_LARGEST_BYTES = MOST_BYTES // 2  # beyond this, arithmetic is nearly all of the work's time
 
 
 class Repeats:

@@ -4,8 +4,7 @@ A repeat skips the work's Python, its views, its allocations and autograd, which
 much as the arithmetic. As in a graph, the work may not read its tensors' values on the host.
 """
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from contextvars import ContextVar
 from functools import cache, partial
 from typing import Any
@@ -34,23 +33,17 @@ def recordable(kernel: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
-@contextmanager
-def kernels_noted() -> Iterator[list[Call]]:
-    """Notes only `recordable` kernels, which is quick. Between them, the block may only take views."""
-    calls: list[Call] = []
-    token = _calls.set(calls)
-    try:
-        yield calls
-    finally:
-        _calls.reset(token)
-
-
 class Recording:
     """Does `work`. A call does it again, on whatever its tensors then hold."""
 
     def __init__(self, work: Callable[[], None], most_bytes: int) -> None:
-        with kernels_noted() as self._calls, _Noting(self._calls, most_bytes) as noting:
-            work()
+        self._calls: list[Call] = []
+        token = _calls.set(self._calls)
+        try:
+            with _Noting(self._calls, most_bytes) as noting:
+                work()
+        finally:
+            _calls.reset(token)
         self.nbytes = noting.nbytes
         """Of every tensor that the work made, since all are kept. Above `most_bytes`, it cannot be called."""
 
