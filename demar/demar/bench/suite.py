@@ -81,7 +81,7 @@ def _bonuses(machine: Machine) -> Contenders:
 
 
 def _cluster(machine: Machine) -> Contenders:
-    settings = machine.settings(_BATTLE, {"method": "qmix", "steps": machine.steps(48_000)})
+    settings = machine.settings(_BATTLE, {"method": "qmix", "steps": machine.steps(24_000)})
     return {"demar": partial(training_rate, settings, actors=2), "embedded": partial(training_rate, settings)}
 
 
