@@ -38,11 +38,6 @@ def successor(values: Tensor) -> Tensor:
     return values.roll(-1, 1)
 
 
-def ensemble_mean(values: Tensor) -> Tensor:
-    """[M, ...] from `values` [M, K, ...]. An ensemble of one costs no copy."""
-    return values.squeeze(1) if values.shape[1] == 1 else values.mean(1)
-
-
 def step_mean(values: Tensor, is_step: Tensor) -> Tensor:
     """[M] means of `values` [M, R] over each member's steps; 0 for a member with none."""
     return torch.where(is_step, values, 0).sum(1) / is_step.sum(1).clamp(min=1)

@@ -2,7 +2,8 @@
 
 from torch import Tensor
 
-from demar_learner.batch import ensemble_mean, step_mean
+from demar_learner.batch import step_mean
+from demar_networks.agents import ensemble_mean
 
 
 def blended(q_tot: Tensor, own_share: float) -> Tensor:

@@ -11,7 +11,7 @@ from demar_core.errors import DivergedError, PartError, RunFolderError
 from demar_core.settings import Settings
 from demar_core.task import TaskSpec
 from demar_core.user_code import failing_as
-from demar_learner.batch import Batch, ensemble_mean, step_mean
+from demar_learner.batch import Batch, step_mean
 from demar_learner.composition import compose
 from demar_learner.launching import Given
 from demar_learner.losses import blended, demar_loss
@@ -24,6 +24,7 @@ from demar_learner.readings import Readings, RedrawnReadings, SensorReadings, dr
 from demar_learner.sampling import draw_subsets
 from demar_learner.target_rules import RULES, Prospect
 from demar_learner.targets import lambda_returns, target_choice
+from demar_networks.agents import ensemble_mean
 from demar_networks.kernels import Kernels
 from demar_networks.noise import noise_for
 from demar_networks.parameters import split

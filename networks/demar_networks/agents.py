@@ -107,6 +107,11 @@ def _dueling(head: Layer, actions: int) -> Layer:
     return Layer(fold(head.weight), fold(head.bias))
 
 
+def ensemble_mean(values: Tensor) -> Tensor:
+    """[M, ...] from `values` [M, K, ...]. An ensemble of one costs no copy."""
+    return values.squeeze(1) if values.shape[1] == 1 else values.mean(1)
+
+
 def greedy(q: Tensor, legal: Tensor) -> Tensor:
     """The best legal action along the last axis. A legal one wins even if its value is NaN or -inf."""
     return torch.where(legal, q.nan_to_num(nan=torch.finfo(q.dtype).min), -torch.inf).max(-1).indices

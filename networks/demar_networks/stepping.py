@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from demar_core.arrays import Array
-from demar_networks.agents import AgentNetwork
+from demar_networks.agents import AgentNetwork, ensemble_mean
 from demar_networks.kernels import Sequences
 from demar_networks.kernels.recording import Recording
 from demar_networks.noise import Noise, places_of
@@ -46,7 +46,7 @@ class Stepper:
             inputs = self._noise.added_to(inputs, self._network.width, self._places)
             self._places.copy_(places_of(self._places, 1))
         q, memory = self._network(self._layers, inputs, self._one_step, self._memory)
-        return (q[:, 0] if q.shape[1] == 1 else q.mean(1)).numpy(), memory
+        return ensemble_mean(q).numpy(), memory
 
 
 class RecordedStepper(Stepper):

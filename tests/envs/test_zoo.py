@@ -7,15 +7,12 @@ from mpe2 import simple_speaker_listener_v4, simple_spread_v4
 from pettingzoo.utils import BaseParallelWrapper
 
 from demar_core.task import Features, TaskSpec
+from demar_envs.outside.probing import random_actions
 from local_envs import open_factory, open_scripted
 from toy_envs import Awkward, Scripted, Steady
 
 ONE_SEED = np.array([7])
 IDLE = np.zeros((1, 2), np.int64)
-
-
-def random_actions(frame, rng):
-    return np.where(frame.legal, rng.random(frame.legal.shape), -1).argmax(-1)
 
 
 def after_steps(env, steps):
@@ -51,7 +48,7 @@ def test_mpe2_matches_stepping_it_directly(module, spec):
         assert not frame.terminated.any()
         assert frame.truncated.tolist() == [step == 25] * 2
         if step < 25:
-            actions = random_actions(frame, rng)
+            actions = random_actions(frame.legal, rng)
             frame = env.step(actions)
             for slot, twin in enumerate(twins):
                 views[slot], rewards, *_ = twin.step(dict(zip(names, actions[slot], strict=True)))
