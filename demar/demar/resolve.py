@@ -8,7 +8,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from demar.presets.methods import EXPLORATIONS, OWN_MIXER, method_preset
+from demar.presets.explorations import EXPLORATIONS
+from demar.presets.methods import OWN_MIXER, method_preset
 from demar.presets.tasks import task_preset
 from demar_core.errors import SettingsError
 from demar_core.parsing import fields_of, parse

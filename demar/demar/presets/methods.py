@@ -1,4 +1,4 @@
-"""The presets of the value methods and the exploration methods."""
+"""The presets of the value methods."""
 
 import re
 
@@ -64,8 +64,3 @@ def method_preset(method: str, task: str) -> Preset:
 
 OWN_MIXER: Preset = {"learner.regularizer": 0.0}
 """The other presets' penalties are scaled for the QMIX mixer's weights."""
-
-EXPLORATIONS: dict[str, Preset] = {
-    "population": {"population.size": 4, "replay.success_share": 0.25},
-    "count": {"replay.success_share": 0.25},
-}
