@@ -20,6 +20,17 @@ class Lamp(Steady):
         return picture
 
 
+class Flickering(Lamp):
+    def __init__(self, dark_steps, render_mode=None):
+        super().__init__(render_mode=render_mode)
+        self.dark_steps = dark_steps
+
+    def render(self):
+        if self.steps in self.dark_steps:
+            raise OSError("no display")
+        return super().render()
+
+
 def always_drawn():
     return Lamp(render_mode="rgb_array")
 

@@ -88,6 +88,13 @@ def test_the_command_prints_rows_as_csv_and_a_summary(tmp_path, monkeypatch, cap
     assert "success 1 (0.7225 to 1)" in err
 
 
+def test_success_is_zero_where_only_the_run_has_reported_it(tmp_path):
+    won = {"agents": [], "infos": {"a": {"success": True}}}
+    run = train_small(f"{TOYS}:Scripted", tmp_path, steps=8, env={"args": {"script": [{}, won]}})
+    result = demar.evaluate(run, episodes=3, env_args={"script": [{}, {"agents": []}]})
+    assert [row["success"] for row in result.rows] == [0, 0, 0] and result.summary["success"].mean == 0
+
+
 def test_a_checkpoint_moves_between_gpu_and_cpu(tmp_path, monkeypatch):
     def train(steps, device):
         with monkeypatch.context() as patch, PretendGpu(patch):

@@ -72,6 +72,23 @@ def test_an_environment_draws_itself(lamp, tmp_path):
         assert near(frame[:200, 200:], (40 * step, 0, 255)).all()
 
 
+@pytest.mark.parametrize("workers", [0, 1])
+def test_a_frame_whose_render_raises_is_left_out(workers, tmp_path):
+    run = random_run(
+        f"{DRAWN}:Flickering", tmp_path, env={"args": {"dark_steps": [0, 3]}, "workers": workers}
+    )
+    result = CliRunner().invoke(app, ["render", str(run)])
+    assert result.exit_code == 0 and "Frames left out: 2" in result.stderr and "no display" in result.stderr
+    assert [round(frame[0, 0, 0] / 40) for frame in next(read(run / "play.gif"))] == [1, 2, 4, 5]
+
+
+def test_a_render_that_always_raises_is_named(tmp_path):
+    run = random_run(f"{DRAWN}:Flickering", tmp_path, env={"args": {"dark_steps": list(range(6))}})
+    with pytest.raises(demar.TaskError, match=r"(?s)no picture at all.*no display"):
+        render(run)
+    assert not (run / "play.gif").exists()
+
+
 def test_a_factory_without_a_render_mode_may_still_draw(tmp_path):
     assert len(next(read(render(random_run(f"{DRAWN}:always_drawn", tmp_path)).path))) == 6
 

@@ -1,7 +1,7 @@
 """`demar.evaluate`: a saved team's greedy episodes, and their means with intervals."""
 
 from collections.abc import Mapping
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field
 from numbers import Integral
 from os import PathLike
@@ -11,7 +11,8 @@ from demar.intervals import Estimate, mean_estimate, share_estimate
 from demar.saved_team import load_team
 from demar.training import open_environment
 from demar_coordinator.results import episode_figures
-from demar_core.errors import SettingsError, TaskError
+from demar_coordinator.run_folder import RunFolder
+from demar_core.errors import RunFolderError, SettingsError, TaskError
 from demar_core.parsing import parse
 from demar_core.seeding import Stream
 from demar_core.settings import EnvSettings, Settings
@@ -63,7 +64,8 @@ def evaluate(
         played = Actor(env, settings).evaluate(team.weights, (seed, Stream.TEST), episodes)
         figures = [episode_figures(episode) for episode in played]
 
-    if any("success" in row for row in figures):  # an episode that reports no success had none
+    if any("success" in row for row in figures) or _reports_success(team.folder):
+        # An episode that reports no success had none.
         figures = [row | {"success": row.get("success", 0.0)} for row in figures]
     summary = {
         name: (share_estimate if name == "success" else mean_estimate)(
@@ -73,6 +75,13 @@ def evaluate(
     }
     rows = [{"episode": number, "member": team.member} | row for number, row in enumerate(figures)]
     return Evaluation(team.step, team.member, summary, rows)
+
+
+def _reports_success(folder: RunFolder) -> bool:
+    """A task may mention success only when there is one. The team plays on if its metrics are damaged."""
+    with suppress(OSError, RunFolderError):
+        return any("success" in row for row in folder.read_metrics()[-1:])
+    return False
 
 
 def _open(settings: Settings) -> AbstractContextManager[VectorEnv]:

@@ -35,6 +35,8 @@ class Rendering:
     """Each episode's return, length and `info` values, as far as it is shown."""
     cut_short: int
     """How many episodes would have gone on after `max_steps`."""
+    missed: list[str]
+    """For each frame that is left out, the exception that the environment's render() raised."""
 
 
 def render(
@@ -64,12 +66,14 @@ def render(
             rows.append(episode_figures(episode))
             cut.append(not camera.ended and episode.steps != team.settings.env.max_steps)
             yield from camera.film(options.fps)
+        if not camera.filmed:
+            raise TaskError(f"The environment gave no picture at all. {camera.missed[0]}")
 
     with closing(_open_camera(settings)) as camera, cpu_threads(1):
         team.folder.check_task(camera.spec)
         gif = encode_gif(frames(camera))
     output.write(gif)
-    return Rendering(output.path, rows, sum(cut))
+    return Rendering(output.path, rows, sum(cut), camera.missed)
 
 
 def _one_short_episode(settings: Settings, max_steps: int) -> Settings:

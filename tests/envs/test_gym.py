@@ -70,6 +70,23 @@ class Joint(gymnasium.Env):
         return np.array([7])
 
 
+class Miscounting(Joint):
+    def step(self, action):
+        return (0,), [1, 2, 3], [True], False, {"action_mask": ([1, 1],)}
+
+    def state(self):
+        return np.array([np.nan])
+
+
+def test_a_check_goes_on_after_wrong_counts_where_training_stops():
+    findings = demar.check(f"{__file__}:Miscounting", episodes=3, env={"workers": 0})
+    assert findings.lengths == [1, 1, 1] and len(findings.breaches) == 5
+    for field in ("observations", "rewards", "terminations", "action masks"):
+        assert sum(f"The {field} need an entry for each of the 2" in line for line in findings.breaches) == 1
+    with pytest.raises(TaskError, match="rewards need an entry"):
+        open_factory(type("Finite", (Miscounting,), {"state": Joint.state}))
+
+
 def test_a_time_limit_reported_as_termination_too_is_truncation():
     class Failing(Joint):
         def step(self, action):

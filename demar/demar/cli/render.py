@@ -1,5 +1,6 @@
 """`demar render`."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -40,4 +41,6 @@ def render(
         print(f"Episode {number}: return {row['return']:.4g} in {row['length']:,.0f} steps")
     if result.cut_short:
         print(f"Cut short at {max_steps:,} steps: {result.cut_short} of {episodes}. See --max-steps.")
+    if result.missed:
+        print(f"Frames left out: {len(result.missed):,}. The first: {result.missed[0]}", file=sys.stderr)
     print(f"GIF: {result.path}")

@@ -20,7 +20,6 @@ def simulator_for(env: Any) -> Simulator:
     if is_pymarl(env):
         return PymarlSimulator(env)
     # Only these two need gymnasium.
-    from demar_envs.zoo.episode import ZooSimulator
-    from demar_envs.zoo.gym import GymAsParallel
+    from demar_envs.zoo.episode import GymSimulator, ZooSimulator
 
-    return ZooSimulator(GymAsParallel(env) if is_gym(env) else env)
+    return GymSimulator(env) if is_gym(env) else ZooSimulator(env)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from demar_core.arrays import Array
-from demar_core.errors import TaskError
+from demar_core.errors import SimulatorCrash, TaskError
 from demar_envs.outside.crashes import user_code
 from demar_envs.outside.values import BadValue, numeric_array
 
@@ -18,11 +18,18 @@ _REMEDY = (
 )
 
 
+class MissedPicture(TaskError):
+    """The environment's render() raised an exception. Its episode can go on."""
+
+
 def take_picture(env: Any) -> Array:
     """[height, width, 3] uint8. An alpha channel is dropped."""
     picture = None
-    with user_code("The environment's render()"), suppress(NotImplementedError):
-        picture = env.render() if hasattr(env, "render") else None
+    try:
+        with user_code("The environment's render()"), suppress(NotImplementedError):
+            picture = env.render() if hasattr(env, "render") else None
+    except SimulatorCrash as crash:
+        raise MissedPicture(str(crash)) from crash
     try:
         return _pixels(picture)
     except BadValue as fault:

@@ -15,6 +15,7 @@ from demar_core.arrays import Array
 from demar_core.errors import SimulatorCrash, TaskError
 from demar_core.settings import EnvSettings
 from demar_core.task import Frame, TaskSpec
+from demar_envs.outside.picture import MissedPicture
 from demar_envs.outside.recipe import Recipe
 from demar_envs.outside.sizing import SizedByReset
 from demar_envs.workers.plain_data import packed
@@ -75,7 +76,10 @@ class WorkerPool(SizedByReset):
     def picture(self, slot: int) -> Array:
         place = next(place for place, slots in enumerate(self._slots) if slot < slots.stop)
         self._send(place, "The environment's render()", call="picture", slot=slot - self._slots[place].start)
-        pixels = np.empty(self._workers[place].receive()["shape"], np.uint8)
+        reply = self._workers[place].receive()
+        if "missed" in reply:
+            raise MissedPicture(reply["missed"])
+        pixels = np.empty(reply["shape"], np.uint8)
         self._workers[place].fill([pixels])
         return pixels
 

@@ -15,6 +15,7 @@ from demar_core.arrays import Array
 from demar_core.errors import SimulatorCrash, TaskError
 from demar_core.task import Frame
 from demar_envs.outside.local import LocalEnv
+from demar_envs.outside.picture import MissedPicture
 from demar_envs.outside.reading import read_task
 from demar_envs.outside.recipe import Recipe
 from demar_envs.workers.plain_data import packed, unpacked
@@ -54,7 +55,10 @@ class _Service:
 
     def picture(self, slot: int) -> Reply:
         assert self.env
-        pixels = self.env.picture(slot)
+        try:
+            pixels = self.env.picture(slot)
+        except MissedPicture as error:
+            return {"missed": str(error)}, []
         return {"shape": pixels.shape}, [pixels]
 
     def read(self, task: str, args: dict[str, Any]) -> Reply:

@@ -11,6 +11,7 @@ from demar_envs.outside.crashes import user_code
 from demar_envs.outside.outcome import summarise_infos
 from demar_envs.outside.simulator import Episode, Stage
 from demar_envs.outside.values import BadValue, finite_number, missing, no_legal_action, truth
+from demar_envs.zoo.gym import GymAsParallel
 from demar_envs.zoo.layout import Layout, read_agents, read_layout
 from demar_envs.zoo.views import blank_views, find_mask, write_mask, write_observation
 
@@ -29,6 +30,15 @@ class ZooSimulator:
         start = reset(self.env, seed)
         self._layout = self._layout or read_layout(self.env, self._agents)
         return _Episode(self.env, self._layout, start, stage, slot, seed)
+
+
+class GymSimulator(ZooSimulator):
+    def __init__(self, env: Any) -> None:
+        super().__init__(GymAsParallel(env))
+
+    def start(self, stage: Stage, slot: int, seed: int) -> Episode:
+        self.env.breaches = stage.breaches
+        return super().start(stage, slot, seed)
 
 
 class _Episode(Episode):

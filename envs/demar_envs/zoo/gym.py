@@ -3,6 +3,7 @@
 import reprlib
 from collections.abc import Mapping
 from contextlib import suppress
+from copy import deepcopy
 from numbers import Integral
 from typing import Any
 
@@ -48,6 +49,8 @@ class GymAsParallel:
         self.observation_space = dict(zip(self.possible_agents, observations, strict=True)).get
         self.state_space = getattr(self.unwrapped, "state_space", None)
         self.max_cycles = _time_limit(env)
+        self.breaches: dict[str, str] | None = None
+        """If set, a wrong number of entries is noted here, and play goes on with stand-ins."""
         self._joint = np.array if isinstance(env.action_space, spaces.MultiDiscrete) else tuple
 
     def reset(self, seed: int) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -55,7 +58,7 @@ class GymAsParallel:
         if not (isinstance(result, tuple | list) and len(result) == 2 and isinstance(result[1], Mapping)):
             raise TaskError(f"reset() must return (observations, info), not {reprlib.repr(result)}.")
         self.agents, self._steps = self.possible_agents, 0
-        return by_agent(self.agents, "observations", result[0]), self._infos(result[1])
+        return self._observations(result[0]), self._infos(result[1])
 
     def step(self, actions: Mapping[str, int]) -> tuple[dict[str, Any], ...]:
         result = self._env.step(self._joint(list(actions.values())))
@@ -63,7 +66,7 @@ class GymAsParallel:
             raise TaskError(f"step() must return {_STEP_RESULT}, not {reprlib.repr(result)}.")
         self._steps += 1
         rewards, terminated, truncated = (
-            by_agent(self.agents, field, value) if np.iterable(value) else dict.fromkeys(self.agents, value)
+            self._shared_or_own(field, value)
             for field, value in zip(("rewards", "terminations", "truncations"), result[1:4], strict=True)
         )
         if self._steps == self.max_cycles and not result[4].get("success"):
@@ -71,7 +74,7 @@ class GymAsParallel:
             truncated = {name: truncated[name] or ended for name, ended in terminated.items()}
             terminated = {}
         return (
-            by_agent(self.agents, "observations", result[0]),
+            self._observations(result[0]),
             rewards,
             terminated,
             truncated,
@@ -86,7 +89,34 @@ class GymAsParallel:
 
     def _infos(self, info: Mapping[str, Any]) -> dict[str, Any]:
         masks = info.get(MASK_KEY)
-        return dict(info) | ({} if masks is None else mask_infos(self.agents, masks))
+        own = None if masks is None else self._by_agent("action masks", masks)
+        return dict(info) | (mask_infos(self.agents, own.values()) if own else {})
+
+    def _observations(self, values: Any) -> dict[str, Any]:
+        own = self._by_agent("observations", values)
+        return own or {name: _stand_in(self.observation_space(name)) for name in self.agents}
+
+    def _shared_or_own(self, field: str, value: Any) -> dict[str, Any]:
+        if not np.iterable(value):
+            return dict.fromkeys(self.agents, value)
+        # So that miscounted flags still end the episode.
+        return self._by_agent(field, value) or dict.fromkeys(self.agents, any(map(np.any, value)))
+
+    def _by_agent(self, field: str, values: Any) -> dict[str, Any] | None:
+        try:
+            return by_agent(self.agents, field, values)
+        except TaskError as error:
+            if self.breaches is None:
+                raise
+            self.breaches.setdefault(f"{field}: count", str(error))
+            return None
+
+
+def _stand_in(space: Any) -> Any:
+    """A value of the space, the same each time."""
+    space = deepcopy(space)
+    space.seed(0)
+    return space.sample()
 
 
 def _parts(space: Any) -> list[Any]:
