@@ -1,0 +1,20 @@
+# Figure 8: Gaussian noise, with a mean and a deviation of 0.02.
+tasks:
+  - battle/5m_vs_6m
+  - battle/10m_vs_11m
+  - smac:5m_vs_6m
+  - smac:10m_vs_11m
+methods: [qmix, demar]
+seeds: 6
+settings:
+  env.noise: gaussian
+  env.noise_form: accumulated  # as in the paper's code
+  steps: 2_050_000
+  env.timeout_is_terminal: true
+  actor.epsilon_steps: 50_000
+  learner.optimizer: rmsprop
+  learner.learning_rate: 5e-4
+  learner.td_lambda: 0
+  learner.updates_per_episode: 1
+  learner.target_period: 200
+  evaluation.every: 10_000
