@@ -141,7 +141,7 @@ def test_a_fault_in_a_mixer_is_not_blamed_on_the_rule_that_calls_it():
     ("learner", "advice"),
     [
         ({"mixer": "qmx"}, "Did you mean 'qmix'?"),
-        ({"agent": "transformer"}, "Choices: gru, mlp. Name your own as FILE.py:NAME"),
+        ({"agent": "transformer"}, "Choices: asn, atm, gru, mlp, updet. Name your own as FILE.py:NAME"),
         ({"mixer": "mine.py"}, "as in 'mine.py:NAME'"),
         ({"bonus": "novelty"}, "should be FILE.py:NAME or MODULE:NAME"),
         ({"mixer_args": {"heads": 2}}, "has no effect unless learner.mixer is"),

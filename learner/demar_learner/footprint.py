@@ -52,10 +52,10 @@ def check_memory(spec: TaskSpec, settings: Settings, device: torch.device) -> No
     learner, members = settings.learner, settings.population.size
     row_bytes = _row_bytes(spec)
     agent, state, *_, ensembles = compose(spec, settings, portable, device)
-    lanes = {"agent": spec.agents if agent.own else spec.views}
     parameters = sum(layout.size * copies for layout, copies in ensembles.values())
-    activations = sum(
-        layout.outputs * copies * lanes.get(name, 1) for name, (layout, copies) in ensembles.items()
+    activations = agent.activations * agent.lanes * learner.agent_nets
+    activations += sum(
+        layout.outputs * copies for name, (layout, copies) in ensembles.items() if name != "agent"
     )
     if learner.target_rule == "sub-avg":  # its copies take no gradient, and so a fraction of the room
         mixer, past = ensembles["mixer"][0], learner.past_mixers * learner.mixers
@@ -64,7 +64,7 @@ def check_memory(spec: TaskSpec, settings: Settings, device: torch.device) -> No
     if learner.target_rule == "softmax" and device.type == "cuda":  # every unit of every deviation at once
         activations += learner.mixers * spec.agents * spec.actions * learner.mixer_width
     if settings.env.noise != "none":  # one-hots are written out, for the online and the target networks
-        activations += lanes["agent"] * agent.width + state.size + state.hot_size
+        activations += agent.lanes * agent.width + state.size + state.hot_size
     rows = episode_rows(spec, settings)
     sampled = learner.batch_size * (rows if agent.recurrent else min(rows, learner.window + 1))
     needs = {

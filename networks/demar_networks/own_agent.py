@@ -34,6 +34,7 @@ class OwnAgentNetwork:
         self.part = Part(settings.learner.parts()["agent"], sizes, settings.seed, device)
         self.part.may_be_random = False  # actors, evaluations and exported policies must agree
         self.layout, self.width = self.part.layout, sizes.inputs
+        self.lanes, self.activations = spec.agents, self.layout.outputs
         self._memory_size = getattr(self.part.module, "memory_size", 0)
         if not self.layout.size:
             raise PartError(f"{self.part.setting}: An agent network must be an nn.Module with parameters.")
@@ -52,6 +53,9 @@ class OwnAgentNetwork:
             columns.append((last_actions[..., None] == self._actions).float())
         columns.append(self._identities.expand(*obs.shape[:2], -1, -1))
         return Inputs(torch.cat(columns, 3).flatten(1, 2), None)
+
+    def prepare(self, layers: Layers) -> Layers:
+        return layers
 
     def __call__(
         self, layers: Layers, inputs: Inputs, sequences: Sequences, memory: Tensor | None = None

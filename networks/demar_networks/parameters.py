@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import NamedTuple, Protocol
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from demar_core.arrays import Array
@@ -21,6 +22,12 @@ class Layer(NamedTuple):
 
 
 Layers = dict[str, Layer]
+
+
+def composed(first: Layer, second: Layer) -> Layer:
+    """The one layer that does what `first` and then `second` do."""
+    bias = (first.bias[:, :, None] @ second.weight)[:, :, 0] + second.bias
+    return Layer(first.weight @ second.weight, bias)
 
 
 _CACHE_LINE = 16  # floats; products are a third slower on weights that straddle lines
@@ -52,6 +59,8 @@ class Layout:
 
     shapes: dict[str, tuple[int, int]]
     """Inputs and outputs by layer name."""
+    norms: tuple[str, ...] = ()
+    """The layers that are a layer norm's gain and offset, and so start as 1 and 0."""
 
     @cached_property
     def _pieces(self) -> list[int]:
@@ -71,7 +80,12 @@ class Layout:
         """[M, K, P] independent draws from PyTorch's default, U(±1/√inputs). Padding is zero."""
         bounds = [bound for inputs, _ in self.shapes.values() for bound in (inputs**-0.5, 0) * 2]
         draws = 2 * rng.random((members, copies, self.size), np.float32) - 1
-        return draws * np.repeat(np.array(bounds, np.float32), self._pieces)
+        flat = draws * np.repeat(np.array(bounds, np.float32), self._pieces)
+        layers = self.layers(torch.from_numpy(flat))
+        for name in self.norms:
+            layers[name].weight.fill_(1)
+            layers[name].bias.zero_()
+        return flat
 
     def layers(self, flat: Tensor) -> Layers:
         """Views of `flat` [M, K, P]."""

@@ -15,7 +15,7 @@ class TeamStep(nn.Module):
 
     def __init__(self, spec: TaskSpec, settings: Settings, weights: Weights) -> None:
         super().__init__()
-        self._spec, self._last_action = spec, settings.learner.last_action
+        self._spec, self._last_action = spec, settings.learner.reads_last_action
         self._network = network = AgentNetwork(spec, settings, portable, torch.device("cpu"))
         network.encoder.shift = torch.tensor(weights.shift)
         network.encoder.scale = torch.tensor(weights.scale)

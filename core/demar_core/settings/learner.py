@@ -13,18 +13,23 @@ OwnPart = Annotated[str, part_or()]
 PARTS = ("agent", "mixer", "target_rule", "loss_term", "bonus")
 """The learner's settings that can name a user's code."""
 
+ENTITY_AGENTS = ("asn", "updet", "atm")
+"""The agent networks that read an observation unit by unit."""
+
 
 class LearnerSettings(Section):
-    agent: Annotated[str, part_or("gru", "mlp")] = "gru"
-    """The agent network: `gru`, the feed-forward `mlp`, or your own as `FILE.py:NAME`."""
+    agent: Annotated[str, part_or("gru", "mlp", *ENTITY_AGENTS)] = "gru"
+    """The [agent network](agents.md): `gru`, `mlp`, `asn`, `updet`, `atm`, or your own as `FILE.py:NAME`."""
     agent_args: Arguments = Field(default={})
     """Arguments of your own agent network, each given as `learner.agent_args.NAME`."""
+    share_agents: bool = True
+    """Agents share their network. Otherwise each has a `gru` or `mlp` of its own."""
     hidden: Width = 64
-    """Width of a built-in agent network."""
+    """Width of a built-in agent network. `asn` and `updet` are half as wide."""
     dueling: bool = False
-    """Split a built-in network's Q-values into a state value and advantages."""
+    """Split the Q-values of `gru` or `mlp` into a state value and advantages."""
     last_action: bool = True
-    """Give each agent its previous action as an input."""
+    """Give each agent its previous action as an input. `updet` never reads it."""
     agent_nets: Copies = 1
     """Agent networks per member (K)."""
     agent_subset: Copies = 1
@@ -102,6 +107,7 @@ class LearnerSettings(Section):
                     f"learner.{subset}={getattr(self, subset)} is larger than its ensemble, "
                     f"learner.{ensemble}={getattr(self, ensemble)}"
                 )
+        self._check_agent()
         self._check_mixer()
         for name in PARTS:
             if getattr(self, f"{name}_args") and name not in self.parts():
@@ -109,6 +115,16 @@ class LearnerSettings(Section):
         if not (self.td_weight or self.loss_term):
             raise ValueError("learner.td_weight=0 leaves nothing to learn without a learner.loss_term")
         return self
+
+    def _check_agent(self) -> None:
+        if not self.share_agents and self.agent not in ("gru", "mlp"):
+            raise ValueError(
+                f"learner.share_agents=false needs learner.agent=gru or mlp. All agents share {self.agent}"
+            )
+        if self.agent in ENTITY_AGENTS and self.hidden % 4:
+            raise ValueError(
+                f"learner.hidden={self.hidden} should be a multiple of 4 for learner.agent={self.agent}"
+            )
 
     def _check_mixer(self) -> None:
         method = {"vdn": "vdn", "none": "iql"}.get(self.mixer)
@@ -130,6 +146,10 @@ class LearnerSettings(Section):
             )
         if self.wcu_weight < 1 and self.mixers < 2:
             raise ValueError(f"learner.wcu_weight={self.wcu_weight} needs learner.mixers of 2 or more")
+
+    @property
+    def reads_last_action(self) -> bool:
+        return self.last_action and self.agent != "updet"
 
     def parts(self) -> dict[str, PartSetting]:
         """The user's own parts, by the name of their setting."""

@@ -63,7 +63,7 @@ class _Noting(TorchDispatchMode):
 
     def __torch_dispatch__(self, op: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         result = op(*args, **(kwargs or {}))
-        args, kwargs, results = tree_map_only(Tensor, _alias, (args, kwargs or {}, tree_leaves(result)))
+        args, kwargs, results = tree_map_only(Tensor, _alias, (args, kwargs or {}, _results(result)))
         if op._schema.is_mutable:
             self._calls.append(partial(op._op, *args, **kwargs))
         elif not all(isinstance(each, Tensor) for each in results):
@@ -75,6 +75,11 @@ class _Noting(TorchDispatchMode):
         if self.nbytes > self._most_bytes:
             self._calls.clear()  # which lets the memory go
         return result
+
+
+def _results(result: Any) -> list[Any]:
+    """A backward operation gives None for each slope that nobody asked for."""
+    return [each for each in tree_leaves(result) if each is not None]
 
 
 def _alias(tensor: Tensor) -> Tensor:
@@ -96,8 +101,9 @@ def _into(results: list[Tensor], op: Any, args: Any, kwargs: dict[str, Any]) -> 
         return partial(results[0].copy_, args[0])
     if writer := _writing_form(op):
         names = [argument.name for argument in writer._schema.arguments if argument.is_out]
-        return partial(writer._op, *args, **kwargs, **dict(zip(names, results, strict=True)))
-    return lambda: torch._foreach_copy_(results, tree_leaves(op(*args, **kwargs)))
+        if len(names) == len(results):
+            return partial(writer._op, *args, **kwargs, **dict(zip(names, results, strict=True)))
+    return lambda: torch._foreach_copy_(results, _results(op(*args, **kwargs)))
 
 
 @cache
