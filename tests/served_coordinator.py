@@ -82,10 +82,11 @@ class ServedCoordinator:
 
 
 class StandInLearner(Epoch):
-    def train(self, steps, mark):
+    def train(self, steps, mark, **more):
         """Report one episode, and weights that all equal `mark`."""
         weights = Weights(*(np.full(shape, mark, np.float32) for shape in ((1, 1, 3), 2, 2)))
-        return self.report(0.1, 0.0, ([Score(0, steps, 1.0, 0.0)], weights, Diagnostics(0, {}, None, None)))
+        diagnostics = Diagnostics(0, {}, None, None, **more)
+        return self.report(0.1, 0.0, ([Score(0, steps, 1.0, 0.0)], weights, diagnostics))
 
 
 class StandInActor:

@@ -30,6 +30,8 @@ class Coordinator:
         self.history: list[Metrics] = []
         self.heat: Array | None = None
         """Each member's visits to the cells of a grid, as of the last evaluation."""
+        self.warning = ""
+        """The learner's, for as long as it stands."""
         self._return_sum = 0.0
         self._last_totals: dict[str, float] = {}
 
@@ -40,6 +42,13 @@ class Coordinator:
     @property
     def finished(self) -> bool:
         return self.collected and bool(self.history) and self.history[-1]["step"] == self.step
+
+    @property
+    def steps_to_evaluation(self) -> int:
+        """How many more steps make the next evaluation due."""
+        every = self._settings.evaluation.every
+        due = (int(self._last_totals.get("step", 0)) // every + 1) * every
+        return max(0, min(due, self._settings.steps) - self.step)
 
     @property
     def reports_success(self) -> bool:
@@ -69,9 +78,8 @@ class Coordinator:
 
     def review(self, diagnostics: Diagnostics) -> None:
         """Take the learner's figures once it has caught up, and pin the weights if an evaluation is due."""
-        self.updates = diagnostics.updates
-        last, every = self._last_totals.get("step", 0), self._settings.evaluation.every
-        if self.step // every > last // every or (self.collected and self.step > last):
+        self.updates, self.warning = diagnostics.updates, diagnostics.warning
+        if not self.steps_to_evaluation and self.step > self._last_totals.get("step", 0):
             selection = self.population.selection().tolist()
             figures = self._figures(diagnostics)
             self.evaluations.append(Evaluation(self.weights, figures, self.population.best(), selection))
@@ -91,7 +99,7 @@ class Coordinator:
         figures["train_return"] = since["train_return"] / since["episodes"]
         if diagnostics.states_visited is not None:
             figures["states_visited"] = diagnostics.states_visited
-        return figures
+        return figures | diagnostics.measures
 
     def evaluation_seed(self, step: int) -> tuple[int, ...]:
         return self._settings.seed, Stream.EVALUATION, step

@@ -8,7 +8,8 @@ from demar_core.episode import Episode
 
 _OUR_NAMES = {
     *("step", "episode", "episodes", "updates", "seconds", "return", "length", "train_return"),
-    *("loss", "q_tot", "q_true", "states_visited", "member", "members", "selection"),
+    *("loss", "q_tot", "q_agent", "sensitivity", "q_estimate", "q_true", "q_low", "q_high", "q_out_of_range"),
+    *("regularizer", "mixer_subset", "states_visited", "mixture_entropy", "member", "members", "selection"),
 }
 
 

@@ -82,6 +82,7 @@ class CoordinatorService:
             ended=self.ended,
             failure=wire.Failure(kind=error.kind, message=str(error)) if error else None,
             learner_waiting=self._learner_waiting,
+            warning=coordinator.warning,
         )
 
     async def Join(self, _: wire.Nothing, context: Context) -> wire.Identity:
@@ -157,6 +158,7 @@ class CoordinatorService:
             save=run.wants_checkpoint,
             ended=run.over,
             actors=self.roster.count(),
+            steps_to_evaluation=run.coordinator.steps_to_evaluation,
         )
 
     def _advance(self, progress: wire.Progress) -> None:

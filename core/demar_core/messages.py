@@ -1,6 +1,6 @@
 """What the roles hand to each other, episodes aside."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from demar_core.arrays import Array
 
@@ -51,3 +51,7 @@ class Diagnostics:
     """Distinct states, where they can be counted."""
     heat: Array | None
     """[M, y, x] steps that each member's agents spent in each cell, on a grid."""
+    measures: dict[str, float] = field(default_factory=dict)
+    """Further metrics, as they stand now. They are only taken for an evaluation."""
+    warning: str = ""
+    """What is wrong with the values, and its remedy."""

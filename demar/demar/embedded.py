@@ -11,7 +11,7 @@ from demar.report import write_report
 from demar.stopping import Stopped, StopSignals
 from demar.trackers import tracking
 from demar_actor.actor import Actor
-from demar_coordinator.coordinator import Coordinator, Metrics
+from demar_coordinator.coordinator import Coordinator
 from demar_coordinator.results import summarize
 from demar_coordinator.run_folder import RunFolder
 from demar_core.episode import Episode
@@ -24,8 +24,7 @@ from demar_learner.learner import Learner
 from demar_networks.threads import cpu_threads
 from demar_replay.memory import MemoryLog
 
-OnRound = Callable[[int, list[Metrics]], None]
-"""Told the step and the rows of metrics so far."""
+OnRound = Callable[[Coordinator], None]
 
 
 def train_embedded(env: VectorEnv, settings: Settings, folder: RunFolder, progress: bool) -> None:
@@ -44,9 +43,9 @@ def train_embedded(env: VectorEnv, settings: Settings, folder: RunFolder, progre
                     display.following(run.coordinator.step, len(run.coordinator.history), folder.path),
                 ):
 
-                    def on_round(step: int, history: list[Metrics]) -> None:
-                        display.update(step, history)
-                        track(history)
+                    def on_round(coordinator: Coordinator) -> None:
+                        display.update(coordinator.step, coordinator.history, coordinator.warning)
+                        track(coordinator.history)
 
                     run.train(signals, on_round)
             except (Stopped, DemarError) as error:
@@ -103,9 +102,9 @@ class EmbeddedRun:
             coordinator.publish(learner.weights())
             coordinator.seconds += monotonic() - counted_to
 
-            coordinator.review(learner.diagnostics())
+            coordinator.review(learner.diagnostics(with_measures=not coordinator.steps_to_evaluation))
             self._evaluate(signals)
-            on_round(coordinator.step, coordinator.history)
+            on_round(coordinator)
             if coordinator.finished:
                 return
             counted_to = monotonic()

@@ -36,7 +36,7 @@ class Display:
             disable=not (shown and self._console.is_terminal),
         )
         self._task = self._bar.add_task("", total=settings.steps)
-        self._rows_shown = 0
+        self._rows_shown, self._warning = 0, ""
 
     def say(self, text: str) -> None:
         self._console.print(text, soft_wrap=True)
@@ -58,8 +58,10 @@ class Display:
         with self._bar:
             yield
 
-    def update(self, step: int, history: list[Metrics]) -> None:
+    def update(self, step: int, history: list[Metrics], warning: str) -> None:
         self._bar.update(self._task, completed=min(step, self._settings.steps))
         for row in history[self._rows_shown :]:
             self.say(describe(row))
-        self._rows_shown = len(history)
+        if warning and warning != self._warning:
+            self.say(warning)
+        self._rows_shown, self._warning = len(history), warning

@@ -16,6 +16,7 @@ from demar_core.task import TaskSpec
 from demar_learner.batch import arrange, gather, pack, step_mean
 from demar_learner.exploration import Exploration
 from demar_learner.footprint import replay_rows
+from demar_learner.inspector import Inspector
 from demar_learner.launching import Direct, Given, launcher
 from demar_learner.mirror import FIRST, STEPS, Mirror, episode_columns
 from demar_learner.normalizer import Normalizer
@@ -50,6 +51,7 @@ class Learner:
         self.mirror = Mirror(capacities, replay_rows(spec, settings), device)
         self._task_weight = 0.0 if settings.env.reward_free else 1.0
         self._trainable_episodes = 0
+        self.inspector = Inspector(settings, self.values, self.mirror, self.exploration, self.normalizer)
         self._sums = torch.zeros(3, dtype=torch.float64, device=device)
         """Of the figures of every update. They stay on the device, so that a tick need not wait for it."""
         self._launch = (
@@ -88,6 +90,7 @@ class Learner:
             entries.append((columns | self.exploration.record(episode), pools))
         with self._repeatable():
             bonuses = self._bonus_sums(episodes, self.mirror.add(entries)) / self.normalizer.reward_factor
+            self.inspector.steer(len(episodes))
         return [
             Score(episode.member, episode.steps, episode.task_return, float(bonus))
             for episode, bonus in zip(episodes, bonuses, strict=True)
@@ -175,13 +178,18 @@ class Learner:
         tensors = split(self.values.weights, self.values.ensembles)[0], encoder.shift, encoder.scale
         return Weights(*(tensor.cpu().numpy().copy() for tensor in tensors))
 
-    def diagnostics(self) -> Diagnostics:
-        visits = self.exploration.visits
+    def diagnostics(self, with_measures: bool = False) -> Diagnostics:
+        visits, sums = self.exploration.visits, self._checked_sums()
+        with self._repeatable():
+            measures = self.inspector.measures() if with_measures else {}
+            warning = self.inspector.watch.warning(self.updates, sums["q_tot"])
         return Diagnostics(
             updates=self.updates,
-            sums=self._checked_sums(),
+            sums=sums,
             states_visited=visits.distinct if visits else None,
             heat=visits.heat.copy() if visits and visits.heat.size else None,
+            measures=measures,
+            warning=warning,
         )
 
     def snapshot(self) -> tuple[State, Segments]:

@@ -24,16 +24,18 @@ def demar_loss(
     weight_norms: Tensor,
     is_step: Tensor,
     td_weight: float,
-    regularizer: float,
+    regularizer: float | Tensor,
 ) -> Tensor:
     """[M] squared TD error plus the penalty on generated weights, averaged over steps and mixers.
 
     `q_tot` and `weight_norms` are [M, H, R]; `targets` is that or [M, 1, R]; `is_step` is [M, R].
-    Yang et al., 2025.
+    `regularizer` is one number or [M, 1, 1]. Yang et al., 2025.
     """
     losses = (q_tot - targets).square()
     if td_weight != 1:
         losses = losses * td_weight
-    if regularizer:
+    if isinstance(regularizer, Tensor):
+        losses = losses.addcmul(weight_norms, regularizer)
+    elif regularizer:
         losses = losses.add(weight_norms, alpha=regularizer)
     return step_mean(ensemble_mean(losses), is_step)

@@ -46,6 +46,10 @@ class Pool:
         """[episodes, 3], a view."""
         return self._ring[: self.added]
 
+    def newest(self, count: int) -> Array:
+        """[at most `count`, 3], the latest first."""
+        return self._ring[(self.added - 1 - np.arange(min(count, len(self.entries)))) % len(self._ring)]
+
     def add(self, number: int, first: int, steps: int) -> None:
         self._ring[self.added % len(self._ring)] = number, first, steps
         self.added += 1
@@ -79,9 +83,11 @@ class Mirror:
             self.count += 1
         return firsts
 
-    def largest_reward(self) -> float:
-        """In size, among the stored steps."""
-        return float(self.columns["rewards"][: self._end].abs().max()) if self.columns else 0.0
+    def extremes(self) -> tuple[float, float, int]:
+        """The least and greatest reward of the kept episodes, 0 counting as one, and their most steps."""
+        kept = self._kept()
+        least, greatest = self.columns["rewards"].index_select(0, self._rows(kept)).aminmax()
+        return float(least), float(greatest), int(kept[:, STEPS].max())
 
     def _append(self, columns: dict[str, Array]) -> None:
         first, self._end = self._end, self._end + len(columns["rewards"])

@@ -30,6 +30,12 @@ def draw_windows(firsts: Array, steps: Array, window: int, rng: np.random.Genera
     return firsts + start, end - start
 
 
-def draw_subsets(members: int, ensemble: int, size: int, rng: np.random.Generator) -> Array:
-    """[M, size] networks of each member's ensemble, without replacement."""
-    return rng.random((members, ensemble)).argsort(1)[:, :size]
+def draw_subsets(members: int, ensemble: int, size: int | Array, rng: np.random.Generator) -> Array:
+    """[M, largest size] networks of each member's ensemble, without replacement.
+
+    With sizes [M], a member that needs fewer repeats its first, which leaves their minimum as it is.
+    """
+    drawn = rng.random((members, ensemble)).argsort(1)
+    if isinstance(size, int):
+        return drawn[:, :size]
+    return np.where(np.arange(size.max()) < size[:, None], drawn[:, : size.max()], drawn[:, :1])

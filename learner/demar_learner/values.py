@@ -22,6 +22,7 @@ from demar_learner.part_inputs import Outlook
 from demar_learner.past_mixers import PastMixers
 from demar_learner.readings import Readings, RedrawnReadings, SensorReadings, draw_noise_keys
 from demar_learner.sampling import draw_subsets
+from demar_learner.steering import Steering
 from demar_learner.target_rules import RULES, Prospect
 from demar_learner.targets import lambda_returns, target_choice
 from demar_networks.agents import ensemble_mean
@@ -69,6 +70,7 @@ class Values:
         self._targets = split(self.target, self.ensembles)
         keeps_past = learner.target_rule == "sub-avg"
         self.past = PastMixers(self._targets[1], learner.past_mixers) if keeps_past else None
+        self.steering = Steering(learner, members) if learner.adaptive else None
         self._members = torch.arange(members, device=device)[:, None]
         self.noise = noise_for(spec, settings, device)
         encoders = self.agent.encoder, self.state_encoder
@@ -89,6 +91,7 @@ class Values:
         agent_subset: Tensor,
         mixer_subset: Tensor,
         noise_keys: Tensor | None = None,
+        regularizer: Tensor | None = None,
     ) -> tuple[Tensor, Tensor]:
         """Each member's loss and mean Q_tot, [M]. The subsets are [M, N_K] and [M, N_H]."""
         settings = self._settings
@@ -111,9 +114,8 @@ class Values:
             mean_q_tot = step_mean(ensemble_mean(q_tot), batch.is_step)
 
         estimates = blended(q_tot, settings.wcu_weight)
-        loss = demar_loss(
-            estimates, targets, weight_norms, batch.is_step, settings.td_weight, settings.regularizer
-        )
+        penalty = settings.regularizer if regularizer is None else regularizer
+        loss = demar_loss(estimates, targets, weight_norms, batch.is_step, settings.td_weight, penalty)
         if settings.loss_term:
             forward = Forward(
                 self.mixer, self.mixer_layers, settings.gamma, rewards, q, q_tot, targets[:, 0], ahead
@@ -154,14 +156,17 @@ class Values:
         settings, members = self._settings, len(active)
         rates = self.optimizer.count_step(active)
         is_due = active & (self.optimizer.steps % settings.target_period == 0)
+        mixer_subset = self.steering.mixer_subsets if self.steering else settings.mixer_subset
         plan: Given = {
             "agent_subset": draw_subsets(members, settings.agent_nets, settings.agent_subset, self._rng),
-            "mixer_subset": draw_subsets(members, settings.mixers, settings.mixer_subset, self._rng),
+            "mixer_subset": draw_subsets(members, settings.mixers, mixer_subset, self._rng),
             "rates": rates,
             "target_rate": is_due.astype(np.float32)[:, None],
         }
         if self.noise and self.noise.redraws:
             plan["noise_keys"] = draw_noise_keys(members, self._rng)
+        if self.steering:
+            plan["regularizer"] = self.steering.regularizers.astype(np.float32)[:, None, None]
         if self.past:
             plan["past_rates"] = self.past.plan(is_due, self.optimizer.steps // settings.target_period)
         return plan
@@ -176,11 +181,12 @@ class Values:
         rates: Tensor,
         target_rate: Tensor,
         noise_keys: Tensor | None = None,
+        regularizer: Tensor | None = None,
         past_rates: Tensor | None = None,
         check: bool = True,
     ) -> Tensor:
         """[3, M] losses, mean Q_tot and gradient norms. Without `check`, the caller must see to them."""
-        loss, q_tot = self.loss(batch, rewards, agent_subset, mixer_subset, noise_keys)
+        loss, q_tot = self.loss(batch, rewards, agent_subset, mixer_subset, noise_keys, regularizer)
         own = " and ".join(str(part.setting) for part in self.parts.values())
         with failing_as(PartError, f"Differentiating {own}") if own else nullcontext():
             norms = self.optimizer.differentiate(loss.sum())
@@ -200,6 +206,8 @@ class Values:
         state = {"online": self.optimizer.state(), "target": self.target.cpu().numpy()}
         if self.past:
             state["past_mixers"] = self.past.copies.cpu().numpy()
+        if self.steering:
+            state["steering"] = self.steering.state()
         return state | {"parts": self._part_shapes()} if self.parts else state
 
     def restore(self, state: State) -> None:
@@ -213,3 +221,5 @@ class Values:
         self.target.copy_(torch.from_numpy(state["target"]))
         if self.past:
             self.past.restore(state["past_mixers"])
+        if self.steering:
+            self.steering.restore(state["steering"])

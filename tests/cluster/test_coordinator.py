@@ -11,6 +11,7 @@ import grpc
 import pytest
 
 from clusters import until
+from demar.cluster.status import status_of
 from demar_coordinator.evaluation import with_success
 from demar_coordinator.feed import Feed, RunEnded
 from demar_coordinator.gauges import RunGauges
@@ -39,6 +40,15 @@ def saved_learner(served):
 
 def returns(served):
     return [(row["step"], row["return"]) for row in served.folder.read_metrics()]
+
+
+def test_the_learner_is_told_when_to_measure_and_its_warning_is_passed_on(served):
+    learner, every = served.learner(), served.run.settings.evaluation.every
+    assert learner.train(3, mark=0, warning="Too high.").steps_to_evaluation == every - 3
+    assert status_of(served.address).endswith("\nToo high.")
+    assert learner.train(every, mark=0, measures={"q_true": 2.0}).steps_to_evaluation == every - 3
+    assert served.run.coordinator.evaluations[0].figures["q_true"] == 2
+    assert served.client().describe().warning == ""
 
 
 def test_a_resent_report_counts_once(served, monkeypatch):

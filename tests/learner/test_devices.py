@@ -37,7 +37,7 @@ METHODS = [
 ]
 NOISE = {"noise": "gaussian", "noise_scale": 0.3}
 BASELINES = [
-    (REAL, "none", {"target_rule": "softmax", "wcu_weight": 0.75, "env": NOISE}),
+    (REAL, "none", {"target_rule": "softmax", "wcu_weight": 0.75, "adaptive": True, "env": NOISE}),
     (
         GRID,
         "none",
@@ -69,7 +69,9 @@ def train(spec, explore, learner, device, fused=False, rounds=4, resume=True):
             learner = Learner(spec, settings, device)
             learner.restore(deepcopy(state), segments)
     weights = learner.weights()
-    return [*bonuses, *learner.diagnostics().sums.values(), *weights.scale], weights.agents
+    diagnostics = learner.diagnostics(with_measures=True)
+    figures = [*diagnostics.sums.values(), *diagnostics.measures.values()]
+    return [*bonuses, *figures, *weights.scale], weights.agents
 
 
 # Users' parts never enter a graph, so `fused` changes nothing for them on this GPU.

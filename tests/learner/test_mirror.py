@@ -60,9 +60,8 @@ def test_the_rows_of_evicted_episodes_are_used_again():
     assert len(mirror.columns["obs"]) < 120
 
 
-def test_the_largest_reward_outlasts_a_restore():
+def test_the_extremes_are_those_of_kept_episodes_and_outlast_a_restore():
     saved, restored = (Mirror([2], 10, CPU) for _ in range(2))
-    assert saved.largest_reward() == 0
-    saved.add([({"rewards": np.float32(rewards)}, [0]) for rewards in ([1, -7, 0], [3, 0])])
+    saved.add([({"rewards": np.float32(rewards)}, [0]) for rewards in ([9, 9, 9, 0], [1, -7, 0], [3, 0])])
     restored.restore(*saved.snapshot())
-    assert restored.largest_reward() == 7
+    assert restored.extremes() == saved.extremes() == (-7, 3, 2)

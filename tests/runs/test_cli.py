@@ -4,8 +4,9 @@ import sys
 
 import pytest
 
+import demar
 from demar.cli import main
-from small_runs import run, train_command
+from small_runs import run, settings_of, train_command
 
 
 def test_training_shows_progress_and_ends_with_the_result_and_the_report(tmp_path):
@@ -17,6 +18,15 @@ def test_training_shows_progress_and_ends_with_the_result_and_the_report(tmp_pat
     finished, report = result.stdout.splitlines()
     assert finished.startswith("Finished at step 1,6")
     assert report == f"Report: {out / 'report.html'}"
+
+
+def test_a_value_that_leaves_its_range_is_told_before_any_evaluation(tmp_path, capsys):
+    task, reckless = "mpe/simple_adversary", {"learner.learning_rate": 0.1, "learner.target_period": 1}
+    settings = settings_of(task, method="qmix", evaluation={"every": 10**6}, **reckless)
+    [row] = demar.train(task, out=tmp_path, **settings).metrics
+    said = capsys.readouterr().err
+    assert said.index("Warning: Q_tot is") < said.index("step 1,600")
+    assert row["q_out_of_range"] == 1
 
 
 @pytest.mark.parametrize(

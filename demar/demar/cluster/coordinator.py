@@ -111,12 +111,14 @@ async def _end(service: CoordinatorService, signals: StopSignals) -> None:
 async def _follow(service: CoordinatorService, signals: StopSignals, track: Track) -> None:
     """Log each row of metrics, and whoever is missing, until the run is over or asked to stop."""
     run, wait = service.run, Wait()
-    rows = len(run.coordinator.history)
+    rows, warning = len(run.coordinator.history), ""
     while not (run.over or signals.received):
         await asyncio.sleep(_TICK)
         for row in run.coordinator.history[rows:]:
             log.info("%s", describe(row))
-        rows = len(run.coordinator.history)
+        if run.coordinator.warning not in ("", warning):
+            log.warning("%s", run.coordinator.warning)
+        rows, warning = len(run.coordinator.history), run.coordinator.warning
         track(run.coordinator.history)
         if not service.has_learner:
             wait.because("No learner has reported lately.")

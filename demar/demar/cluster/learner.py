@@ -51,9 +51,6 @@ def _train_from_checkpoint(member: Membership, series: LearnerSeries, threads: i
             epoch = Epoch(member.coordinator)
             if epoch.start.has_checkpoint:
                 learner.restore(*epoch.checkpoint())
-                series.note_reward(
-                    learner.mirror.largest_reward(), settings.learner.gamma, spec_of(run).episode_steps
-                )
             log.info("Training from episode %s.", f"{learner.cursor:,}")
             try:
                 _Follower(learner, epoch, replay, settings, series).follow(member.signals)
@@ -83,7 +80,7 @@ class _Follower:
         self._reported_at, self._waited = time.monotonic(), self._phase.seconds["waiting"]
 
     def follow(self, signals: StopSignals) -> None:
-        instruction, wants_checkpoint, wait = self._train([]), False, Wait()
+        instruction, wants_checkpoint, wait = self._train([], evaluates=True), False, Wait()
         while not instruction.ended:
             if instruction.save or wants_checkpoint or signals.received:
                 self._save()
@@ -92,8 +89,10 @@ class _Follower:
                 delivery = self._read(instruction)
             wants_checkpoint = delivery.wants_checkpoint
             if delivery.episodes:
-                self._series.count(delivery, self._learner.updates, self._settings)
-                instruction, wait = self._train(delivery.episodes), Wait()
+                self._series.count(delivery, self._learner.updates)
+                steps = sum(episode.steps for episode in delivery.episodes)
+                instruction = self._train(delivery.episodes, steps >= instruction.steps_to_evaluation)
+                wait = Wait()
             else:
                 instruction = self._report(None)
                 awaited = "the last evaluations" if instruction.collected else "episodes"
@@ -109,15 +108,15 @@ class _Follower:
                 return self._replay.read(self._cursor, most=max(1, self._settings.replay.max_lag // 8))
         return Delivery([], [], self._cursor, wants_checkpoint=False)
 
-    def _train(self, episodes: list[Episode]) -> Instruction:
+    def _train(self, episodes: list[Episode], evaluates: bool) -> Instruction:
         learner = self._learner
         with self._phase("training"):
             before = learner.diagnostics()
             scores = learner.ingest(episodes)
             while learner.is_behind():
                 learner.tick()
-            weights, diagnostics = learner.weights(), learner.diagnostics()
-        self._series.trained(before, diagnostics)
+            weights, diagnostics = learner.weights(), learner.diagnostics(with_measures=evaluates)
+        self._series.trained(before, diagnostics, learner.inspector.watch.range.size)
         return self._report((scores, weights, diagnostics))
 
     def _report(self, news: News | None) -> Instruction:

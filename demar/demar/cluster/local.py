@@ -150,7 +150,7 @@ def _supervise(
         else:
             if run.metrics_json != before.metrics_json:
                 history = folder.read_metrics()
-            display.update(run.step, history)
+            display.update(run.step, history, run.warning)
             if run.ended:
                 return run
             if run.step > before.step:

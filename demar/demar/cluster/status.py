@@ -80,7 +80,8 @@ def status_of(address: str) -> str:
         "Actors": str(run.actors),
         "Evaluation": describe(json.loads(run.metrics_json)) if run.metrics_json else "none yet",
     }
-    return "\n".join(f"{name:<12} {text}" for name, text in lines.items())
+    table = [f"{name:<12} {text}" for name, text in lines.items()]
+    return "\n".join(filter(None, [*table, run.warning]))
 
 
 def check_health(address: str) -> None:

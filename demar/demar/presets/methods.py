@@ -8,6 +8,7 @@ _QMIX = ensembles((1, 1), (1, 1), 0.0)
 _TD3 = ensembles((2, 2), (1, 1), 0.0)
 
 _METHODS: dict[str, Preset] = {
+    "demar-auto": ensembles((4, 2), (1, 1), 0.002) | {"learner.adaptive": True},
     "qmix": _QMIX,
     # PyMARL2's config/algs/qmix.yaml. Its target copy, every 200 episodes, comes every 25 updates.
     "pymarl2": _QMIX

@@ -11,7 +11,7 @@ class Nothing(_message.Message):
     def __init__(self) -> None: ...
 
 class Run(_message.Message):
-    __slots__ = ("id", "settings_yaml", "task_spec_json", "replay_address", "cursor", "step", "episodes", "updates", "checkpoint_step", "actors", "has_learner", "evaluations_pending", "metrics_json", "ended", "failure", "learner_waiting")
+    __slots__ = ("id", "settings_yaml", "task_spec_json", "replay_address", "cursor", "step", "episodes", "updates", "checkpoint_step", "actors", "has_learner", "evaluations_pending", "metrics_json", "ended", "failure", "learner_waiting", "warning")
     ID_FIELD_NUMBER: _ClassVar[int]
     SETTINGS_YAML_FIELD_NUMBER: _ClassVar[int]
     TASK_SPEC_JSON_FIELD_NUMBER: _ClassVar[int]
@@ -28,6 +28,7 @@ class Run(_message.Message):
     ENDED_FIELD_NUMBER: _ClassVar[int]
     FAILURE_FIELD_NUMBER: _ClassVar[int]
     LEARNER_WAITING_FIELD_NUMBER: _ClassVar[int]
+    WARNING_FIELD_NUMBER: _ClassVar[int]
     id: str
     settings_yaml: str
     task_spec_json: str
@@ -44,7 +45,8 @@ class Run(_message.Message):
     ended: bool
     failure: Failure
     learner_waiting: float
-    def __init__(self, id: _Optional[str] = ..., settings_yaml: _Optional[str] = ..., task_spec_json: _Optional[str] = ..., replay_address: _Optional[str] = ..., cursor: _Optional[int] = ..., step: _Optional[int] = ..., episodes: _Optional[int] = ..., updates: _Optional[int] = ..., checkpoint_step: _Optional[int] = ..., actors: _Optional[int] = ..., has_learner: _Optional[bool] = ..., evaluations_pending: _Optional[int] = ..., metrics_json: _Optional[str] = ..., ended: _Optional[bool] = ..., failure: _Optional[_Union[Failure, _Mapping]] = ..., learner_waiting: _Optional[float] = ...) -> None: ...
+    warning: str
+    def __init__(self, id: _Optional[str] = ..., settings_yaml: _Optional[str] = ..., task_spec_json: _Optional[str] = ..., replay_address: _Optional[str] = ..., cursor: _Optional[int] = ..., step: _Optional[int] = ..., episodes: _Optional[int] = ..., updates: _Optional[int] = ..., checkpoint_step: _Optional[int] = ..., actors: _Optional[int] = ..., has_learner: _Optional[bool] = ..., evaluations_pending: _Optional[int] = ..., metrics_json: _Optional[str] = ..., ended: _Optional[bool] = ..., failure: _Optional[_Union[Failure, _Mapping]] = ..., learner_waiting: _Optional[float] = ..., warning: _Optional[str] = ...) -> None: ...
 
 class Failure(_message.Message):
     __slots__ = ("kind", "message", "epoch")
@@ -205,13 +207,15 @@ class Progress(_message.Message):
     def __init__(self, epoch: _Optional[int] = ..., serial: _Optional[int] = ..., scores: _Optional[_Iterable[_Union[Score, _Mapping]]] = ..., weights: _Optional[bytes] = ..., diagnostics: _Optional[bytes] = ..., seconds: _Optional[float] = ..., seconds_waiting: _Optional[float] = ...) -> None: ...
 
 class Instruction(_message.Message):
-    __slots__ = ("collected", "save", "ended", "actors")
+    __slots__ = ("collected", "save", "ended", "actors", "steps_to_evaluation")
     COLLECTED_FIELD_NUMBER: _ClassVar[int]
     SAVE_FIELD_NUMBER: _ClassVar[int]
     ENDED_FIELD_NUMBER: _ClassVar[int]
     ACTORS_FIELD_NUMBER: _ClassVar[int]
+    STEPS_TO_EVALUATION_FIELD_NUMBER: _ClassVar[int]
     collected: bool
     save: bool
     ended: bool
     actors: int
-    def __init__(self, collected: _Optional[bool] = ..., save: _Optional[bool] = ..., ended: _Optional[bool] = ..., actors: _Optional[int] = ...) -> None: ...
+    steps_to_evaluation: int
+    def __init__(self, collected: _Optional[bool] = ..., save: _Optional[bool] = ..., ended: _Optional[bool] = ..., actors: _Optional[int] = ..., steps_to_evaluation: _Optional[int] = ...) -> None: ...
