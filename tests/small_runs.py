@@ -1,5 +1,6 @@
 """Runs that take a second or two, and ways to compare their folders."""
 
+import itertools
 import json
 import subprocess
 import sys
@@ -76,3 +77,23 @@ def saved_weights(out):
 
 def contents(folder):
     return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def assert_same_run(out, expected):
+    assert saved_weights(out) == saved_weights(expected)
+    assert untimed_metrics(out) == untimed_metrics(expected)
+
+
+def on_call(monkeypatch, owner, name, number, action):
+    original, calls = getattr(owner, name), itertools.count(1)
+
+    def counted(*arguments):
+        if next(calls) == number:
+            action()
+        return original(*arguments)
+
+    monkeypatch.setattr(owner, name, counted)
+
+
+class Killed(BaseException):
+    """Nothing in the product handles it, so the folder is left as a kill would leave it."""

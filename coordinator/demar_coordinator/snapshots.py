@@ -32,15 +32,18 @@ class Snapshots:
             self._write("best", evaluation)
 
     def settle(self, history: list[Metrics]) -> None:
-        """Match a checkpoint's `history`. Until then a former best stays, since a resume may need it."""
+        """Match a checkpoint's `history`."""
         last = history[-1]["step"] if history else 0
-        best = max((step for step in self._files("best") if step <= last), default=None)
-        for step, path in self._files("best").items():
-            if step != best:
-                path.unlink()
-        for step, path in self._files("step").items():
+        for step, path in [*self._files("best").items(), *self._files("step").items()]:
             if step > last:
                 path.unlink()
+        self.drop_former_bests(last)
+
+    def drop_former_bests(self, saved_step: int) -> None:
+        """A former best stays until a checkpoint covers its successor, since a resume may need it."""
+        covered = sorted(entry for entry in self._files("best").items() if entry[0] <= saved_step)
+        for _, path in covered[:-1]:
+            path.unlink()
 
     def find(self, name: str | int) -> Path:
         """The file of `best`, or of a step."""

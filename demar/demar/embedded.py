@@ -1,13 +1,14 @@
 """The four roles joined in one process. A run is then exactly repeatable from its seed."""
 
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from time import monotonic
 
 import torch
 
 from demar.progress import Display
 from demar.report import write_report
+from demar.saving import Saver
 from demar.stopping import Stopped, StopSignals
 from demar.trackers import tracking
 from demar_actor.actor import Actor
@@ -16,6 +17,7 @@ from demar_coordinator.results import summarize
 from demar_coordinator.run_folder import RunFolder
 from demar_core.episode import Episode
 from demar_core.errors import DemarError, DivergedError, TaskError
+from demar_core.messages import Weights
 from demar_core.settings import Settings
 from demar_core.task import VectorEnv
 from demar_learner.devices import open_device
@@ -62,7 +64,9 @@ class EmbeddedRun:
         self.actor = Actor(env, settings)
         self.learner = Learner(env.spec, settings, device)
         self.coordinator = Coordinator(settings)
-        self._saved_step = 0
+        self._saver = Saver(folder)
+        self._playing: Weights | None = None
+        """Where the learner runs ahead: the weights from before the updates that it is making."""
 
     def open(self) -> None:
         """Carry on from the folder's checkpoint, or give it its first one."""
@@ -71,7 +75,9 @@ class EmbeddedRun:
         self.coordinator = folder.coordinator(self._settings, self._spec)
         if resuming:
             self.learner.restore(checkpoint.part("learner"), checkpoint.segments())
-            self._saved_step = self.coordinator.step
+            self._saver.step = self.coordinator.step
+            if self.learner.runs_ahead and checkpoint.holds("playing"):
+                self._playing = Weights(**checkpoint.part("playing"))
         if not self.coordinator.finished:
             folder.describe(self._settings)
         if not resuming:
@@ -86,9 +92,11 @@ class EmbeddedRun:
             except (Stopped, TaskError):
                 self._save()
                 raise
+            finally:
+                self._saver.wait()
             self._save()
         except DivergedError as error:
-            raise error.explained(self.coordinator.step, self._saved_step) from None
+            raise error.explained(self.coordinator.step, self._saver.step) from None
 
     def _loop(self, signals: StopSignals, on_round: OnRound) -> None:
         """Each phase does only what the saved state says is owed, so a run may stop between any two."""
@@ -99,25 +107,34 @@ class EmbeddedRun:
             while learner.is_behind():
                 signals.check()
                 learner.tick()
-            coordinator.publish(learner.weights())
+            evaluates = not coordinator.steps_to_evaluation
+            waits = evaluates or self._playing is None
+            if waits:
+                coordinator.publish(learner.weights())
             coordinator.seconds += monotonic() - counted_to
 
-            coordinator.review(learner.diagnostics(with_measures=not coordinator.steps_to_evaluation))
+            if waits:
+                coordinator.review(learner.diagnostics(with_measures=evaluates))
             self._evaluate(signals)
             on_round(coordinator)
             if coordinator.finished:
                 return
             counted_to = monotonic()
-            if counted_to - saved_at >= self._settings.checkpoint.every_seconds:
-                self._save()
+            if counted_to - saved_at >= self._settings.checkpoint.every_seconds and not self._saver.is_busy:
+                self._save(in_background=learner.runs_ahead)
                 saved_at = monotonic()
 
+            assignment = replace(coordinator.assignment(), weights=self._playing or coordinator.weights)
             with signals.abandonable():
-                episodes = actor.collect(coordinator.assignment(), self._settings.actor.envs)
+                episodes = actor.collect(assignment, self._settings.actor.envs)
             replay.append("actor", learner.cursor, len(episodes), episodes)
             [(_, episodes)], _ = replay.read(learner.cursor, len(episodes))
             coordinator.record(learner.ingest(episodes))
             replay.release(learner.cursor)
+            if learner.runs_ahead:  # the next round is played while this one is trained on
+                self._playing = learner.weights()
+                if coordinator.steps_to_evaluation:
+                    coordinator.review(learner.diagnostics())
 
     def _evaluate(self, signals: StopSignals) -> None:
         coordinator, episodes = self.coordinator, self._settings.evaluation.episodes
@@ -128,10 +145,11 @@ class EmbeddedRun:
                 results = summarize(played)
             self._folder.record_evaluation(coordinator, self._settings, due.step, results)
 
-    def _save(self) -> None:
+    def _save(self, in_background: bool = False) -> None:
         self.coordinator.publish(self.learner.weights())
         learner, segments = self.learner.snapshot()
         parts = {"task": asdict(self._spec), "coordinator": self.coordinator.state(), "learner": learner}
-        self._folder.checkpoint.save(parts, segments)
-        self._folder.snapshots.settle(self.coordinator.history)
-        self._saved_step = self.coordinator.step
+        if self._playing:
+            parts["playing"] = vars(self._playing)
+        save = self._saver.save_in_background if in_background else self._saver.save
+        save(self.coordinator.step, parts, segments)

@@ -17,7 +17,7 @@ from demar_learner.batch import arrange, gather, pack, step_mean
 from demar_learner.exploration import Exploration
 from demar_learner.footprint import replay_rows
 from demar_learner.inspector import Inspector
-from demar_learner.launching import Direct, Given, launcher
+from demar_learner.launching import Direct, Given, Graphs, launcher
 from demar_learner.mirror import FIRST, STEPS, Mirror, episode_columns
 from demar_learner.normalizer import Normalizer
 from demar_learner.readings import noise_columns
@@ -68,6 +68,11 @@ class Learner:
     @property
     def updates(self) -> int:
         return int(self.values.optimizer.steps.sum())
+
+    @property
+    def runs_ahead(self) -> bool:
+        """Whether ticks only queue their work, so that the host is free until it next reads a result."""
+        return isinstance(self._launch, Graphs)
 
     def _repeatable(self) -> AbstractContextManager[None]:
         """Users' parts may draw random numbers. These follow from how far the run is, so resume is exact."""

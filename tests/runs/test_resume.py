@@ -1,6 +1,5 @@
 """A run depends on its seed alone, however often it is stopped or killed."""
 
-import itertools
 import os
 import signal
 import subprocess
@@ -11,28 +10,22 @@ import pytest
 from demar.stopping import Stopped
 from demar_learner.learner import Learner
 from demar_networks.team import Teams
-from small_runs import SMALL, run, saved_weights, train_command, train_small, untimed_metrics
+from small_runs import (
+    SMALL,
+    Killed,
+    assert_same_run,
+    on_call,
+    run,
+    saved_weights,
+    train_command,
+    train_small,
+    untimed_metrics,
+)
 
 
 @pytest.fixture(scope="module", params=SMALL)
 def unbroken(request, tmp_path_factory):
     return request.param, train_small(request.param, tmp_path_factory.mktemp("unbroken"))
-
-
-def assert_same_run(out, expected):
-    assert saved_weights(out) == saved_weights(expected)
-    assert untimed_metrics(out) == untimed_metrics(expected)
-
-
-def on_call(monkeypatch, owner, name, number, action):
-    original, calls = getattr(owner, name), itertools.count(1)
-
-    def counted(*arguments):
-        if next(calls) == number:
-            action()
-        return original(*arguments)
-
-    monkeypatch.setattr(owner, name, counted)
 
 
 def test_a_seed_gives_one_run_on_any_number_of_threads(unbroken, tmp_path):
@@ -60,10 +53,6 @@ def test_a_stopped_run_resumes_exactly(unbroken, tmp_path, monkeypatch, owner, m
         train_small(task, tmp_path)
     assert (tmp_path / "report.html").exists()
     assert_same_run(train_small(task, tmp_path), expected)
-
-
-class Killed(BaseException):
-    """Nothing in the product handles it, so the folder is left as a kill would leave it."""
 
 
 @pytest.mark.parametrize("sync", [1, 3, 4, 5, 9, 12, 13, 61, 62, 63, 65, 66, 67, 68, 69, 70])

@@ -76,7 +76,7 @@ class _Follower:
     ) -> None:
         self._learner, self._epoch, self._replay, self._series = learner, epoch, replay, series
         self._settings, self._phase = settings, series.phases
-        self._cursor = epoch.start.cursor
+        self._cursor, self._diagnostics = epoch.start.cursor, learner.diagnostics()
         self._reported_at, self._waited = time.monotonic(), self._phase.seconds["waiting"]
 
     def follow(self, signals: StopSignals) -> None:
@@ -111,13 +111,18 @@ class _Follower:
     def _train(self, episodes: list[Episode], evaluates: bool) -> Instruction:
         learner = self._learner
         with self._phase("training"):
-            before = learner.diagnostics()
             scores = learner.ingest(episodes)
-            while learner.is_behind():
-                learner.tick()
+            if evaluates or not learner.runs_ahead:
+                self._catch_up()
             weights, diagnostics = learner.weights(), learner.diagnostics(with_measures=evaluates)
-        self._series.trained(before, diagnostics, learner.inspector.watch.range.size)
+            self._catch_up()  # a GPU works on this while the report is sent and the next episodes are read
+        self._series.trained(self._diagnostics, diagnostics, learner.inspector.watch.range.size)
+        self._diagnostics = diagnostics
         return self._report((scores, weights, diagnostics))
+
+    def _catch_up(self) -> None:
+        while self._learner.is_behind():
+            self._learner.tick()
 
     def _report(self, news: News | None) -> Instruction:
         now, waited = time.monotonic(), self._phase.seconds["waiting"]

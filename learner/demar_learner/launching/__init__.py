@@ -8,7 +8,7 @@ from demar_learner.launching.given import Given, Storage, Work, on_device
 from demar_learner.launching.graphs import Graphs
 from demar_learner.launching.repeats import Repeats
 
-__all__ = ["Direct", "Given", "launcher", "on_device"]
+__all__ = ["Direct", "Given", "Graphs", "launcher", "on_device"]
 
 
 class Launcher(Protocol):
