@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from demar.report.comparison import Comparison, compare
     from demar.sweeps.sweeping import sweep
     from demar.training import Result, train
+    from demar.tuning.tuning import Tuning, tune
     from demar_envs.parallel_view import make_env
 
 # Imported on first use, so that the command line answers before PyTorch has loaded.
@@ -33,6 +34,7 @@ _HOMES = {
     "Policy": "demar.policy",
     "Rendering": "demar.rendering",
     "Result": "demar.training",
+    "Tuning": "demar.tuning.tuning",
     "compare": "demar.report.comparison",
     "evaluate": "demar.evaluation",
     "export": "demar.exporting",
@@ -41,6 +43,7 @@ _HOMES = {
     "render": "demar.rendering",
     "sweep": "demar.sweeps.sweeping",
     "train": "demar.training",
+    "tune": "demar.tuning.tuning",
 }
 
 __all__ = [
@@ -57,6 +60,7 @@ __all__ = [
     "RunFolderError",
     "SettingsError",
     "TaskError",
+    "Tuning",
     "check",
     "compare",
     "evaluate",
@@ -66,6 +70,7 @@ __all__ = [
     "render",
     "sweep",
     "train",
+    "tune",
 ]
 
 

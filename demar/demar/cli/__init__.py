@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from demar.cli import bench, evaluate, export, render, report, services, sweep, tasks
+from demar.cli import bench, evaluate, export, render, report, services, sweep, tasks, tune
 from demar.cli.arguments import Config, Explore, Method, Out, Task, Words, explicit_settings
 from demar.cli.exits import without_tracebacks
 
@@ -53,7 +53,7 @@ def train(
     print(f"Report: {result.report}")
 
 
-for _commands in (tasks, evaluate, render, export, sweep, report, bench, services):
+for _commands in (tasks, evaluate, render, export, sweep, tune, report, bench, services):
     app.add_typer(_commands.app)
 
 

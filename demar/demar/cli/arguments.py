@@ -26,6 +26,9 @@ Method = Annotated[str | None, Option(metavar="NAME", help=f"{', '.join(_METHODS
 Explore = Annotated[str | None, Option(metavar="NAME", help="population, count or none.")]
 Config = Annotated[Path | None, Option(metavar="FILE", help="Settings in YAML.")]
 Out = Annotated[Path | None, Option(metavar="DIR", help="The run folder. By default, one under runs/.")]
+Jobs = Annotated[
+    int | None, Option(metavar="N", help="Runs at once. By default, what the cores, GPUs and memory allow.")
+]
 
 Run = Annotated[Path, Argument(metavar="RUN", help="A run folder, or a file in its snapshots/.")]
 Snapshot = Annotated[

@@ -8,6 +8,8 @@ from demar.stopping import Stopped
 from demar_core.errors import DemarError
 
 ERROR_PREFIX = "Error: "
+UNFINISHED, DIVERGED = 1, 3
+"""Exit statuses. 2 is for a mistyped command."""
 
 
 @contextmanager

@@ -5,12 +5,10 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option, Typer
 
-from demar.cli.arguments import explicit_settings
-from demar.cli.exits import without_tracebacks
+from demar.cli.arguments import Jobs, explicit_settings
+from demar.cli.exits import DIVERGED, UNFINISHED, without_tracebacks
 
 app = Typer()
-
-_UNFINISHED, _DIVERGED = 1, 3  # 2 is for a mistyped command
 
 
 @app.command()
@@ -26,10 +24,7 @@ def sweep(
     out: Annotated[
         Path | None, Option(metavar="DIR", help="The sweep's folder. By default, FILE's name under runs/.")
     ] = None,
-    jobs: Annotated[
-        int | None,
-        Option(metavar="N", help="Entries at once. By default, what the cores, GPUs and memory allow."),
-    ] = None,
+    jobs: Jobs = None,
     index: Annotated[int | None, Option(metavar="N", help="Only this entry, counted from 0.")] = None,
     list_only: Annotated[
         bool, Option("--list", help="Show each entry's index and state, and run nothing.")
@@ -48,6 +43,6 @@ def sweep(
         return
     print(result.summary())
     if not all(status.is_done for status in result.statuses):
-        raise Exit(_UNFINISHED)
+        raise Exit(UNFINISHED)
     if any(status.state is State.DIVERGED for status in result.statuses):
-        raise Exit(_DIVERGED)
+        raise Exit(DIVERGED)

@@ -46,8 +46,8 @@ class SweepDisplay:
 
     @contextmanager
     def following(self, entries: int) -> Iterator[None]:
-        self._total = entries
-        self._bars.update(self._all, total=entries)
+        self._ended, self._total = 0, entries
+        self._bars.reset(self._all, total=entries)
         with self._bars:
             yield
 
@@ -82,6 +82,10 @@ def listing(statuses: Sequence[Status]) -> str:
         entry = status.entry
         step, seed = f"{status.step:,}/{entry.settings.steps:,}", str(entry.settings.seed)
         rows.append((str(entry.index), status.state, step, entry.task, entry.label, seed, str(entry.path)))
+    return aligned(rows)
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> str:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 
@@ -89,7 +93,7 @@ def listing(statuses: Sequence[Status]) -> str:
 def summary(out: Path, statuses: Sequence[Status], stale: Sequence[Path]) -> str:
     counts = Counter(status.state for status in statuses)
     lines = [f"{out}: " + ", ".join(f"{counts[state]:,} {state}" for state in State if counts[state])]
-    lines += _first([_explained(status) for status in statuses if status.reason])
+    lines += _first([explained(status) for status in statuses if status.reason])
     if left := [status.entry.index for status in statuses if not status.is_done]:
         lines.append(f"Indices left: {index_ranges(left)}")
     if stale:
@@ -109,7 +113,7 @@ def _sentence(status: Status) -> str:
     return f"Entry {status.entry.index} ({status.entry.title}): {status.state}{where}."
 
 
-def _explained(status: Status) -> str:
+def explained(status: Status) -> str:
     log = f" See {status.entry.path / LOG}." if status.state is State.FAILED else ""
     return f"{_sentence(status)} {status.reason}{log}"
 

@@ -50,13 +50,13 @@ def expand(sweep: SweepFile, out: Path) -> list[Entry]:
     by_digest: dict[str, _Combination] = {}
     runs: list[tuple[int, _Combination, Path]] = []
     for each in _combinations(sweep):
-        digest = _digest(each.settings)
+        digest = digest_of(each.settings)
         if (twin := by_digest.setdefault(digest, each)) is not each:
             raise SettingsError(
                 f"'{twin.task}, {twin.label}' and '{each.task}, {each.label}' are the same experiment: "
                 "no setting that defines a run differs. Remove one, or skip it with a case."
             )
-        home = stored.get(digest) or out / _slug(each.task) / f"{_slug(each.label)}-{digest}"
+        home = stored.get(digest) or out / slug(each.task) / f"{slug(each.label)}-{digest}"
         runs += [(place, each, home) for place in range(len(each.seeds))]
         if len(runs) > MOST_ENTRIES:
             raise SettingsError(_TOO_MANY)
@@ -104,11 +104,11 @@ def _point_words(point: dict[str, Any]) -> list[str]:
     return [f"{name}={value}" for name, value in zip(names, point.values(), strict=True)]
 
 
-def _digest(settings: Settings) -> str:
+def digest_of(settings: Settings) -> str:
     """Of what defines the experiment. Defaults are left out, so that a release's new settings keep it."""
     changes = {key: value for key, value in settings.experiment().items() if _DEFAULTS.get(key, ...) != value}
     return sha256(json.dumps(changes, sort_keys=True).encode()).hexdigest()[:12]
 
 
-def _slug(name: str) -> str:
+def slug(name: str) -> str:
     return re.sub(r"[^\w.]+", "-", name)[-48:].strip("-.") or "run"

@@ -82,7 +82,7 @@ def read_sweep(path: Path, overrides: Mapping[str, Any]) -> SweepFile:
                 raise SettingsError(f"{empty[0]} has no values.")
         with located("settings"):
             settings = _layer(sections.get("settings"), homes)
-        seeds, cases = _seeds(sections.get("seeds")) or [0], []
+        seeds, cases = read_seeds(sections.get("seeds")) or [0], []
         for number, case in enumerate(_listed(sections.get("cases") or []), 1):
             with located(f"case {number}"):
                 cases.append(_case(case, axes, homes))
@@ -92,7 +92,7 @@ def read_sweep(path: Path, overrides: Mapping[str, Any]) -> SweepFile:
             if section in given:
                 chosen = _chosen(axis, given.pop(section), axes)
                 axes[axis] = {name: axes[axis][name] for name in chosen}
-        if other_seeds := _seeds(given.pop("seeds", None)):
+        if other_seeds := read_seeds(given.pop("seeds", None)):
             seeds, cases = other_seeds, [Case(case.when, case.settings, None, case.skip) for case in cases]
         given = _layer(given, homes)
         grid = {key: _listed(given.pop(key)) if key in given else values for key, values in grid.items()}
@@ -120,14 +120,15 @@ def _case(value: Any, axes: dict[str, dict[str, Layer]], homes: dict[str, str]) 
     if not isinstance(skip := value.get("skip", False), bool):
         raise SettingsError(f"skip={skip!r}: should be true or false.")
     when = {axis: _chosen(axis, names, axes) for axis, names in value["when"].items()}
-    return Case(when, _layer(value.get("settings"), homes), _seeds(value.get("seeds")), skip)
+    return Case(when, _layer(value.get("settings"), homes), read_seeds(value.get("seeds")), skip)
 
 
-def _seeds(value: Any) -> list[int] | None:
+def read_seeds(value: Any, first: int = 0) -> list[int] | None:
+    """From a list, or from a count that starts at `first`."""
     if value is None:
         return None
     if re.fullmatch("[0-9]{1,18}", str(value)):
-        value = list(range(min(int(value), MOST_ENTRIES + 1)))  # enough to be refused
+        value = list(range(first, first + min(int(value), MOST_ENTRIES + 1)))  # enough to be refused
     if not (isinstance(value, list) and value):
         raise SettingsError("seeds should be a count from 1, or a list such as [0, 1, 2].")
     with located("seeds"):

@@ -3,6 +3,7 @@
 import subprocess
 import time
 from collections import deque
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 
 from filelock import Timeout
@@ -16,13 +17,23 @@ from demar.sweeps.machine import Machine
 from demar.sweeps.records import State, Status
 from demar_core.errors import RunFolderError
 
-_LOOK_SECONDS = 0.05
+_LOOK_SECONDS, _REVIEW_SECONDS = 0.05, 1.0
 _SAVE_SECONDS = 120.0
 
 
 class Pool:
-    def __init__(self, machine: Machine, jobs: int | None, display: SweepDisplay) -> None:
-        self._machine, self._most, self._display = machine, jobs, display
+    """An entry for which `is_needed` turns false is not started, or else saves and stops."""
+
+    def __init__(
+        self,
+        machine: Machine,
+        jobs: int | None,
+        display: SweepDisplay,
+        is_needed: Callable[[Entry], bool] = lambda _: True,
+    ) -> None:
+        self._machine, self._most, self._display, self._is_needed = machine, jobs, display, is_needed
+        self._dismissed: set[Job] = set()
+        self._reviewed_at = time.monotonic()
         self._jobs: dict[Job, ExitStack] = {}
         self._outcomes: list[Status] = []
 
@@ -34,6 +45,7 @@ class Pool:
                     while waiting and self._has_room(waiting[0]) and not signals.received:
                         self._start(waiting.popleft())
                     self._display.update()
+                    self._dismiss_unneeded()
                     time.sleep(_LOOK_SECONDS)
                     for job in [job for job in self._jobs if job.process.poll() is not None]:
                         with self._jobs.pop(job):
@@ -50,7 +62,19 @@ class Pool:
     def _has_room(self, entry: Entry) -> bool:
         return len(self._jobs) < self._most if self._most else self._machine.has_room(entry, self._busy)
 
+    def _dismiss_unneeded(self) -> None:
+        if time.monotonic() - self._reviewed_at < _REVIEW_SECONDS:
+            return
+        self._reviewed_at = time.monotonic()
+        for job in self._jobs.keys() - self._dismissed:
+            if not self._is_needed(job.entry):
+                self._dismissed.add(job)
+                job.process.terminate()
+
     def _start(self, entry: Entry) -> None:
+        if not self._is_needed(entry):
+            self._ended(records.status_of(entry))
+            return
         with ExitStack() as stack:
             try:
                 stack.enter_context(records.claim(entry))

@@ -65,14 +65,12 @@ def sweep_with(
     progress: bool,
 ) -> SweepResult:
     """Everything that can be refused is refused before a folder is made or changed."""
-    if jobs is not None and (type(jobs) is not int or not 1 <= jobs <= MOST_JOBS):
-        raise SettingsError(f"--jobs {jobs!r}: should be a whole number from 1 to {MOST_JOBS}.")
+    check_jobs(jobs)
     source = Path(file).expanduser()
     folder = Path("runs") / source.stem if out is None else Path(out).expanduser()
     described = read_sweep(source, overrides)
     with file_errors(folder), located(source):
-        if folder.is_file():
-            raise RunFolderError(f"{folder} is a file. Choose a folder for --out.")
+        check_folder(folder)
         entries = expand(described, folder)
         if index is not None:
             if type(index) is not int or not 0 <= index < len(entries):
@@ -83,6 +81,16 @@ def sweep_with(
         if not list_only:
             statuses = _run(statuses, folder, jobs, index is not None, SweepDisplay(progress))
     return SweepResult(folder, statuses, stale)
+
+
+def check_jobs(jobs: int | None) -> None:
+    if jobs is not None and (type(jobs) is not int or not 1 <= jobs <= MOST_JOBS):
+        raise SettingsError(f"--jobs {jobs!r}: should be a whole number from 1 to {MOST_JOBS}.")
+
+
+def check_folder(folder: Path) -> None:
+    if folder.is_file():
+        raise RunFolderError(f"{folder} is a file. Choose a folder for --out.")
 
 
 def _run(

@@ -1,0 +1,1 @@
+"""`demar tune`: the DEMAR paper's sequential search for its five numbers."""
