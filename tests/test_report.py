@@ -8,12 +8,13 @@ from io import BytesIO
 import matplotlib
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 from matplotlib.image import imread
 
 import demar
 from demar.report import write_report
-from demar.report.charts import member_charts, run_charts
-from demar.report.drawing import draw_chart, draw_heat
+from demar.report.charts import member_charts, run_charts, value_charts
+from demar.report.drawing import draw_chart, draw_heat, palette, plot_chart
 from demar_coordinator.run_folder import RunFolder
 from demar_core.settings import Settings
 from made_up_runs import Page
@@ -42,7 +43,8 @@ def test_a_population_on_a_grid_gets_every_picture_in_one_file(tmp_path):
     result = demar.train("grid/pass", out=tmp_path, steps=300, threads=1, progress=False, **settings)
     page = Page(result.report)
     assert page.images == [
-        *("Return", "Success", "Estimated Q", "Loss", "States visited"),
+        *("Return", "Success", "Loss", "States visited"),
+        *("Estimated Q", "Estimated against true Q", "Agents' Q", "Sensitivity"),
         *("Success by member", "Return by member", "Selection", "Visits of member 0", "Visits of member 1"),
     ]
     assert all(address.startswith("data:") for address in page.addresses)
@@ -91,8 +93,49 @@ def test_a_diverged_run(tmp_path):
     ],
 )
 def test_the_axis_is_logarithmic_only_across_orders_of_magnitude(name, values, is_logarithmic):
-    chart = run_charts([{name: value} for value in values])[0]
+    rows = [{name: value} for value in values]
+    [chart] = run_charts(rows) + value_charts(rows)
     assert draw_chart(chart, list(range(1, len(values) + 1))).is_logarithmic == is_logarithmic
+
+
+def value_rows(*estimates):
+    """The rewards allow -10 to 20."""
+    return [
+        row(100 * number, q_tot=q, q_estimate=q, q_low=-10, q_high=20, q_out_of_range=int(not -10 <= q <= 20))
+        for number, q in enumerate(estimates, 1)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("estimates", "words"),
+    [
+        (
+            (1, 50, 5000),
+            ["by step 200. It is now 5,000, where a true value lies between -10 and 20", "demar tune"],
+        ),
+        ((1, 1, -70), ["by step 300. It is now -70", "Lower learner.mixer_subset"]),
+        ((50, 30, 1, 1), ["by step 100. It has been back in it since step 300"]),
+        ((1, 2), []),
+    ],
+)
+def test_a_q_out_of_range_is_named_with_its_remedy(estimates, words, tmp_path, monkeypatch):
+    monkeypatch.setattr("demar.report.page.value_charts", lambda rows: [])
+    page = report_on(tmp_path, value_rows(*estimates))
+    assert ("Q left the range" in page.words) == bool(words)
+    assert all(part in page.words for part in words)
+
+
+def test_value_charts_show_the_range_and_factors_on_a_log_scale():
+    more = {"q_true": 3, "q_agent": 0.5, "regularizer": 0.0, "mixer_subset": 2}
+    rows = [each | more | {"sensitivity": each["q_tot"] / 10} for each in value_rows(1, 2)]
+    q_tot, gap, _, sensitivity, regularizer, _ = value_charts(rows)
+    np.testing.assert_equal(gap.curves, {"estimated": [1, 2], "true": [3, 3]})
+    np.testing.assert_equal(q_tot.allowed, [[-10, -10], [20, 20]])
+    axes = Figure().subplots(3)
+    for chart, own in zip((q_tot, sensitivity, regularizer), axes, strict=True):
+        plot_chart(own, chart, [100, 200], palette(chart.curves))
+    assert [own.get_yscale() for own in axes] == ["linear", "log", "linear"]
+    assert axes[0].collections and axes[0].get_ylim() == pytest.approx((1, 2), abs=0.1)
 
 
 def test_curves_follow_their_columns_and_members():

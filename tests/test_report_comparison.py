@@ -107,6 +107,35 @@ def test_names_stay_text_and_numbers_stay_numbers_in_the_csv(awkward):
     assert [evaluations[0][key] for key in ("step", f"'{FORMULA}", "selection_1")] == ["103", "1.0", "0.75"]
 
 
+def test_value_estimates_are_compared_and_runs_out_of_range_counted(tmp_path, monkeypatch):
+    for seed, q in enumerate([1.0, 99.0]):
+        columns = {
+            "q_estimate": [1, q],
+            "q_true": [2, 3],
+            "sensitivity": [0.1, q],
+            "q_out_of_range": [0, seed],
+        }
+        write_run(
+            tmp_path / f"runs/{seed}",
+            rows_of([0, 0], **columns),
+            seed=seed,
+            steps=200,
+            evaluation={"every": 100},
+        )
+    charts = {}
+    monkeypatch.setattr("demar.report.comparison.figure_files", lambda *_: {})
+    monkeypatch.setattr(
+        "demar.report.drawing.plot_chart", lambda _, chart, *__: charts.update({chart.title: chart})
+    )
+    comparison = compare(tmp_path / "runs", out=tmp_path / "out")
+    assert charts["Q on new episodes"].curves["demar"].tolist() == [1, 50]
+    assert charts["Q on new episodes"].truths["demar"].tolist() == [2, 3]
+    assert charts["Sensitivity"].factors == (0.1, 99)
+    assert "Q out of range: 1 of 2 runs" in comparison.warnings[0]
+    assert "1 with Q out of range" in Page(comparison.page).words
+    assert [row["left_range_at"] for row in table(comparison.path / "runs.csv")] == ["", "203"]
+
+
 def test_the_command_reports_on_trained_runs(tmp_path):
     words = ["report", str(STORED), "--out", str(tmp_path), "--statistic", "median", "--step", "3e2"]
     result = CliRunner().invoke(app, [*words, "--metric", "states_visited"])

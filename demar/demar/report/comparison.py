@@ -99,8 +99,14 @@ def _problems(runs: list[Run]) -> list[str]:
         "failed": badly,
         "unfinished": "Such a run counts with its latest evaluation, if it has one.",
     }
-    return [
+    problems = [
         f"{status.capitalize()}: {count} of {len(runs)} runs. {consequence}"
         for status, consequence in consequences.items()
         if (count := sum(run.status == status for run in runs))
     ]
+    if count := sum(bool(run.left_range_at) for run in runs):
+        problems.append(
+            f"Q out of range: {count} of {len(runs)} runs. At some point their Q was outside what the "
+            "rewards allow. Each one's own report.html names the remedy."
+        )
+    return problems

@@ -17,7 +17,7 @@ from demar.report.charts import Chart
 from demar.report.formats import tick_label
 from demar_core.arrays import Array
 
-_INK, _GRID = "#444b54", "#e4e7eb"
+_INK, _GRID, _ALLOWED = "#444b54", "#e4e7eb", "#d3efd9"
 HEAT = colormaps["viridis"].with_extremes(bad=_GRID)
 _LOG_SPAN = 100
 _MOST_MARKERS, _MOST_LOG_TICKS = 30, 6
@@ -58,6 +58,8 @@ def draw_chart(chart: Chart, steps: list[int] | Array, colours: dict[str, str] |
     image = BytesIO()
     figure.savefig(image, format="svg", metadata={"Date": None})
     legend = {label: colours[label] for label in chart.curves}
+    if chart.allowed is not None:
+        legend["allowed by the rewards"] = _ALLOWED
     return Drawing(_address("svg+xml", image), legend, axes.get_yscale() != "linear")
 
 
@@ -70,11 +72,16 @@ def plot_chart(axes: Axes, chart: Chart, steps: list[int] | Array, colours: dict
         axes.plot(steps, values, "o-", color=colour, linewidth=1.3, markersize=3, markevery=marked)
         if label in chart.bands and np.isfinite(chart.bands[label]).any():
             axes.fill_between(steps, *chart.bands[label], color=colour, alpha=0.17, linewidth=0)
+        if label in chart.truths:
+            axes.plot(steps, chart.truths[label], "--", color=colour, linewidth=1)
 
     axes.set_xlim(0, 1.03 * steps[-1])
     axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10], integer=True))
     axes.xaxis.set_major_formatter(tick_label)
     _scale_values(axes, chart)
+    if chart.allowed is not None:
+        axes.set_ylim(axes.get_ylim())  # a wide range would flatten a healthy curve
+        axes.fill_between(steps, *chart.allowed, color=_ALLOWED, zorder=0)
     for label, crosses in chart.crosses.items():
         if at := np.searchsorted(steps, crosses).clip(max=len(steps) - 1).tolist():
             heights = chart.curves[label][at].clip(*axes.get_ylim())  # the curve may have left the chart
@@ -94,7 +101,9 @@ def _scale_values(axes: Axes, chart: Chart) -> None:
         axes.set_ylim(-0.03, 1.03)
         axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
         return
-    if chart.log_limits:
+    if chart.factors:
+        _scale_factors(axes, *chart.factors)
+    elif chart.log_limits:
         low, high = min(0, *chart.log_limits), max(0, *chart.log_limits)
         _scale_logarithmically(axes, low, high, min(1.0, _decade(max(-low, high) or 1.0) / 10))
     elif linear_to := _linear_range(chart):
@@ -102,6 +111,18 @@ def _scale_values(axes: Axes, chart: Chart) -> None:
     else:
         axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     axes.yaxis.set_major_formatter(tick_label)
+
+
+def _scale_factors(axes: Axes, low: float, high: float) -> None:
+    first = np.floor(np.log10(low))
+    decades = max(1, np.ceil(np.log10(high)) - first)
+    stride = np.ceil(decades / _MOST_LOG_TICKS)
+    ticks = 10.0 ** np.arange(first, first + decades + stride, stride)
+    margin = 10 ** (0.04 * decades)
+    axes.set_yscale("log")
+    axes.set_yticks(np.outer(ticks, [1, 2, 5]).ravel()[:-2] if decades <= 2 else ticks)
+    axes.yaxis.set_minor_locator(NullLocator())
+    axes.set_ylim(ticks[0] / margin, ticks[-1] * margin)
 
 
 def _scale_logarithmically(axes: Axes, low: float, high: float, linear_to: float) -> None:

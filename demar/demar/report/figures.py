@@ -29,6 +29,7 @@ _DPI = 150
 # Sizes are in inches. Automatic layout would draw everything twice.
 _PANEL_WIDTH, _PANEL_HEIGHT, _LINE, _CHARACTER = 4.2, 2.9, 0.17, 0.075
 _MOST_ROWS = 12
+_SCALES = {"linear": "", "log": " (log)", "symlog": " (symmetric log)"}
 
 
 def figure_files(
@@ -85,15 +86,15 @@ def _curves(
     row_height = _PANEL_HEIGHT + _height(titles)
     height = ceil(len(tasks) / columns) * row_height + legend_height
 
-    figure = Figure((width, height))
+    figure, charts = Figure((width, height)), [comparison_chart(scores, measure.name) for scores in tasks]
     for index, (scores, title) in enumerate(zip(tasks, titles, strict=True)):
         left, bottom = index % columns * _PANEL_WIDTH, height - (index // columns + 1) * row_height
         box = _box(figure, left + 0.8, bottom + 0.5, _PANEL_WIDTH - 1, _PANEL_HEIGHT - 0.65)
         axes = figure.add_axes(box)
-        plot_chart(axes, comparison_chart(scores, measure.name), scores.steps, colours)
+        plot_chart(axes, charts[index], scores.steps, colours)
         axes.set_title(title, fontsize=10, y=1)
         axes.set_xlabel("Environment steps")
-        axes.set_ylabel(measure.title + ("" if axes.get_yscale() == "linear" else " (symmetric log)"))
+        axes.set_ylabel(measure.title + _SCALES[axes.get_yscale()])
 
     lines = [Line2D([], [], color=colours[label]) for label in labels]
     legend = figure.legend(
@@ -109,6 +110,7 @@ def _curves(
         shown.set_text(text)
     ended_badly = any(run.failure for scores in tasks for run in scores.task.runs)
     note = f"{statistic.name}, {statistic.interval}." + " Cross: diverged or failed." * ended_badly
+    note += " Dashed: true Q." * any(chart.truths for chart in charts)
     figure.text(0.5, 0.08 / height, note, ha="center", fontsize=7.5, color="#57606a")
     return figure
 

@@ -67,6 +67,12 @@ class Run:
         return "finished" if self.settings and self.last_step >= self.settings.steps else "unfinished"
 
     @property
+    def left_range_at(self) -> int | None:
+        """The first evaluation at which Q was outside what the rewards allow."""
+        outside = np.flatnonzero(self.metrics.get("q_out_of_range", np.zeros(0)) > 0)
+        return int(self.steps[outside[0]]) if outside.size else None
+
+    @property
     def reach(self) -> int:
         """The step up to which its outcome is known."""
         return self.settings.steps if self.settings and self.status != "unfinished" else self.last_step

@@ -54,11 +54,13 @@ def csv_files(tasks: list[TaskScores], scores: list[Row]) -> dict[str, bytes]:
 
 def _runs(tasks: list[TaskScores]) -> Iterator[Sequence[Any]]:
     names = list(dict.fromkeys(name for scores in tasks for name in scores.metrics))
-    yield as_text(["task", "label", "seed", "folder", "status", "last_step", "error", *names])
+    yield as_text(
+        ["task", "label", "seed", "folder", "status", "last_step", "error", *names, "left_range_at"]
+    )
     for scores, label, run in _each_run(tasks):
         own = {name: measured.outcomes[label].scores.get(run) for name, measured in scores.metrics.items()}
         facts = (run.seed, str(run.path), run.status, run.last_step, run.failure and run.failure.message)
-        yield as_text([scores.task.name, label, *facts, *map(own.get, names)])
+        yield as_text([scores.task.name, label, *facts, *map(own.get, names), run.left_range_at])
 
 
 def _curves(tasks: list[TaskScores]) -> Iterator[Sequence[Any]]:
