@@ -24,6 +24,7 @@ RUNS = {
     "gaussian_smac": 4 * 2 * 6,
     "ablation_particles": 4 * 5,
     "ablation_smac": 2 * 4 * 6,
+    "agents_smac": 4 * 6 * 6,
     "ensemble_sizes": 13 * 5,
     "agent_ensembles_smac": 4 * 5 * 6,
     "regularizer": 5 * 5,
