@@ -46,10 +46,10 @@ def test_a_real_search_ends_in_settings_for_training_and_resumes(tmp_path):
 
 @pytest.fixture
 def play(monkeypatch):
-    """Runs become folders with the Q that `play.q_tot(settings)` gives; it may raise. They are listed."""
+    """Runs become folders with the Q that `play.estimates(settings)` gives; it may raise. They are listed."""
 
     class Pretend:
-        q_tot, started = None, []
+        estimates, started = None, []
 
         def __init__(self, machine, jobs, display, is_needed):
             self.is_needed = is_needed
@@ -60,12 +60,14 @@ def play(monkeypatch):
         def train(self, entry):
             self.started.append((entry.label, entry.settings.seed))
             try:
-                q_tot, state, failure = Pretend.q_tot(entry.settings), State.FINISHED, None
+                estimates, state, failure = Pretend.estimates(entry.settings), State.FINISHED, None
             except demar.DemarError as error:
-                q_tot, failure = [], (error, 50)
+                estimates, failure = [], (error, 50)
                 state = State.DIVERGED if isinstance(error, demar.DivergedError) else State.FAILED
             same = {"updates": 1, "loss": 1.0, "q_low": 0, "q_high": 10}
-            rows = rows_of([0] * len(q_tot), q_tot=q_tot, q_out_of_range=[value > 10 for value in q_tot])
+            rows = rows_of(
+                [0] * len(estimates), q_estimate=estimates, q_out_of_range=[value > 10 for value in estimates]
+            )
             write_run(entry.path, [row | same for row in rows], failure=failure, **entry.settings.plain())
             return Status(entry, state, reason=str(failure))
 
@@ -75,14 +77,14 @@ def play(monkeypatch):
 
 
 def test_an_unstable_seed_settles_its_trial_and_later_seeds_are_spared(play, tmp_path):
-    def q_tot(settings):
+    def estimates(settings):
         if not settings.learner.regularizer:
             return [1, 20, 30, 40]  # given up before its end
         if settings.learner.regularizer < 0.05 and settings.seed == 101:
             raise demar.DivergedError("Not finite.")
         return [1] * 6
 
-    play.q_tot = q_tot
+    play.estimates = estimates
     result = demar.tune(TASK, out=tmp_path, steps=600, seeds=3, progress=False)
     assert play.started[:4] == [
         ("regularizer 0", 100),
@@ -97,7 +99,7 @@ def test_an_unstable_seed_settles_its_trial_and_later_seeds_are_spared(play, tmp
 
 
 def test_without_a_stable_trial_no_settings_are_left(play, tmp_path):
-    play.q_tot = lambda settings: [1] if settings.learner.gamma < 0.99 else [20]
+    play.estimates = lambda settings: [1] if settings.learner.gamma < 0.99 else [20]
     words = ["tune", TASK, "--out", str(tmp_path), "steps=100"]
     assert CliRunner().invoke(app, [*words, "learner.gamma=0.5"]).exit_code == 0
     assert (tmp_path / "settings.yaml").exists()
@@ -107,17 +109,17 @@ def test_without_a_stable_trial_no_settings_are_left(play, tmp_path):
 
 
 def test_a_crash_is_not_taken_for_instability(play, tmp_path):
-    def q_tot(settings):
+    def estimates(settings):
         raise demar.TaskError("No licence.")
 
-    play.q_tot = q_tot
+    play.estimates = estimates
     with pytest.raises(demar.DemarError, match=r"No licence.*log\.txt"):
         demar.tune(TASK, out=tmp_path, progress=False)
     assert {label for label, _ in play.started} == {"regularizer 0"}
 
 
 def test_an_edited_settings_file_is_kept(play, tmp_path):
-    play.q_tot = lambda settings: [1]
+    play.estimates = lambda settings: [1]
     config = demar.tune(TASK, out=tmp_path, steps=100, progress=False).config
     config.write_text(config.read_text().replace("steps: 100", "steps: 5e6"))
     before = contents(tmp_path)

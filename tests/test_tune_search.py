@@ -99,15 +99,15 @@ def test_a_hopeless_task_ends_without_a_choice():
     assert (len(tried), tried[-1][1:], end.choice) == (11, (10, 9, 10), None)
 
 
-def q_rows(*q_tot):
+def q_rows(*estimates):
     """The rewards allow -10 to 10, and the losses are 1, 2, 3..."""
-    count, flags = len(q_tot), [int(abs(value) > 10) for value in q_tot]
+    count, flags = len(estimates), [int(abs(value) > 10) for value in estimates]
     columns = {"q_low": [-10] * count, "q_high": [10] * count, "loss": range(1, count + 1)}
-    return rows_of([0] * count, late=0, q_tot=q_tot, q_out_of_range=flags, **columns)
+    return rows_of([0] * count, late=0, q_estimate=estimates, q_out_of_range=flags, **columns)
 
 
 @pytest.mark.parametrize(
-    ("q_tot", "is_whole", "diverged_at", "expected"),
+    ("estimates", "is_whole", "diverged_at", "expected"),
     [
         ((1, 2, 3, 20, 30), False, None, None),
         ((1, 2, 3, 20, 30, 40), False, None, Unstable(Ending.ABOVE, 400, 2)),
@@ -119,8 +119,8 @@ def q_rows(*q_tot):
         ((), False, 50, Unstable(Ending.DIVERGED, 50, None)),
     ],
 )
-def test_instability(q_tot, is_whole, diverged_at, expected):
-    assert instability(q_rows(*q_tot), is_whole, diverged_at) == expected
+def test_instability(estimates, is_whole, diverged_at, expected):
+    assert instability(q_rows(*estimates), is_whole, diverged_at) == expected
 
 
 def test_a_longer_run_counts_up_to_the_steps_asked_for():

@@ -8,11 +8,10 @@ from pydantic import TypeAdapter, ValidationError
 from demar.report.charts import member_charts, run_charts, value_charts
 from demar.report.drawing import draw_chart, draw_heat
 from demar.report.formats import figure, interval, setting
+from demar.report.q_range import range_warning
 from demar.report.runs import ending
-from demar_coordinator.coordinator import Metrics
 from demar_coordinator.run_folder import RunFolder
-from demar_core.settings import Settings, dotted
-from demar_learner.value_range import remedy
+from demar_core.settings import dotted
 
 
 def fill_template(name: str, **values: Any) -> str:
@@ -41,26 +40,11 @@ def render_page(folder: RunFolder) -> str:
         last_figures=[(name, figure(value, name)) for name, value in last.items()],
         run_charts=[(chart, draw_chart(chart, steps)) for chart in run_charts(rows)],
         value_charts=[(chart, draw_chart(chart, steps)) for chart in value_charts(rows)],
-        range_warning=_range_warning(rows, settings),
+        range_warning=range_warning(rows, settings),
         member_charts=[(chart, draw_chart(chart, steps)) for chart in member_charts(rows)],
         heat=None if heat is None else draw_heat(heat),
         resolved=[(key, setting(value)) for key, value in dotted(settings.plain()).items()],
         versions=_versions(folder).items(),
-    )
-
-
-def _range_warning(rows: list[Metrics], settings: Settings) -> str:
-    outside = [row for row in rows if row.get("q_out_of_range")]
-    if not outside:
-        return ""
-    first, last = outside[0], outside[-1]
-    too_high = last["q_estimate"] > (last["q_low"] + last["q_high"]) / 2
-    news = f"Q left the range that the rewards allow by step {figure(first['step'])}."
-    if last is not rows[-1]:
-        return f"{news} It has been back in it since step {figure(rows[rows.index(last) + 1]['step'])}."
-    return (
-        f"{news} It is now {figure(last['q_estimate'])}, where a true value lies between "
-        f"{figure(last['q_low'])} and {figure(last['q_high'])}. {remedy(too_high, settings)}"
     )
 
 

@@ -6,6 +6,7 @@ from enum import StrEnum
 from math import ceil, isfinite, sqrt
 from statistics import fmean, median, stdev
 
+from demar.report.q_range import is_too_high
 from demar_coordinator.coordinator import Metrics
 
 _PATIENCE = 3
@@ -68,14 +69,12 @@ def instability(rows: Sequence[Metrics], is_whole: bool, diverged_at: int | None
     """
     left = 0
     for index, row in enumerate(rows):
-        if not row.get("q_out_of_range") or row["q_tot"] is None:
+        if not row.get("q_out_of_range"):
             left = index + 1
             continue
-        grows = index - left + 1 >= _PATIENCE and abs(row["q_tot"]) > abs(
-            rows[index + 1 - _PATIENCE]["q_tot"]
-        )
-        if grows or (is_whole and index == len(rows) - 1):
-            ending = Ending.BELOW if row["q_tot"] < (row["q_low"] + row["q_high"]) / 2 else Ending.ABOVE
+        sizes = [abs(each["q_estimate"]) for each in rows[left : index + 1][-_PATIENCE:]]
+        if (len(sizes) == _PATIENCE and sizes[-1] > sizes[0]) or (is_whole and index == len(rows) - 1):
+            ending = Ending.ABOVE if is_too_high(row) else Ending.BELOW
             return Unstable(ending, rows[left]["step"], _typical_loss(rows[:left]))
     if diverged_at is None:
         return None
