@@ -44,7 +44,7 @@ def test_a_population_on_a_grid_gets_every_picture_in_one_file(tmp_path):
     page = Page(result.report)
     assert page.images == [
         *("Return", "Success", "Loss", "States visited"),
-        *("Estimated Q", "Estimated against true Q", "Agents' Q", "Sensitivity"),
+        *("Mixture entropy", "Estimated Q", "Estimated against true Q", "Agents' Q", "Sensitivity"),
         *("Success by member", "Return by member", "Selection", "Visits of member 0", "Visits of member 1"),
     ]
     assert all(address.startswith("data:") for address in page.addresses)

@@ -9,7 +9,7 @@ import torch
 from demar_core.arrays import Array
 from demar_core.episode import Episode
 from demar_core.errors import TaskError
-from demar_core.messages import Assignment, Weights
+from demar_core.messages import OWN_CHOICE, Assignment, Weights
 from demar_core.settings import Settings
 from demar_core.task import VectorEnv
 from demar_networks.noise import EPISODE_KEY, noise_for
@@ -41,7 +41,7 @@ class Actor:
         rng = np.random.default_rng(assignment.seed)
         members = draw_members(assignment.selection, episodes, rng)
         seeds = rng.integers(2**31, size=episodes)
-        played = self._play(assignment.weights, members, seeds, assignment.epsilon, rng)
+        played = self._play(assignment.weights, members, seeds, assignment.epsilon, rng, assignment.scripts)
         return [_with_noise_key(episode, seed) if self._shares_noise else episode for episode, seed in played]
 
     def evaluate(self, weights: Weights, seed: tuple[int, ...], episodes: int) -> Iterator[Episode]:
@@ -54,18 +54,31 @@ class Actor:
             yield from (episode for episode, _ in played)
 
     def _play(
-        self, weights: Weights, members: Array, seeds: Array, epsilon: float, rng: np.random.Generator
+        self,
+        weights: Weights,
+        members: Array,
+        seeds: Array,
+        epsilon: float,
+        rng: np.random.Generator,
+        scripts: Array | None = None,
     ) -> list[tuple[Episode, int]]:
         """An episode and its seed for each of `members`. One that its simulator loses gets another start."""
         episodes: dict[int, tuple[Episode, int]] = {}
         while missing := [slot for slot in range(len(members)) if slot not in episodes]:
-            played = self._attempt(weights, members[missing], seeds, epsilon, rng)
+            left = None if scripts is None else scripts[missing]
+            played = self._attempt(weights, members[missing], seeds, epsilon, rng, left)
             episodes |= {missing[slot]: (episode, int(seeds[slot])) for slot, episode in played.items()}
             seeds = rng.integers(2**31, size=len(members) - len(episodes))
         return [episodes[slot] for slot in range(len(members))]
 
     def _attempt(
-        self, weights: Weights, members: Array, seeds: Array, epsilon: float, rng: np.random.Generator
+        self,
+        weights: Weights,
+        members: Array,
+        seeds: Array,
+        epsilon: float,
+        rng: np.random.Generator,
+        scripts: Array | None,
     ) -> dict[int, Episode]:
         env, teams, limit = self._env, self._teams, self._settings.env.max_steps
         teams.begin(weights, members, noise_keys=seeds)
@@ -82,6 +95,9 @@ class Actor:
             if epsilon:  # the best of random values is a uniform choice among the legal actions
                 noise = rng.random((*values.shape[:2], values.shape[2] + 1), np.float32)
                 values = np.where(noise[..., :1] < epsilon, noise[..., 1:], values)
+            if scripts is not None:
+                scripted = scripts[:, len(moves), :, None]
+                values = np.where(scripted == OWN_CHOICE, values, scripted == np.arange(values.shape[2]))
             actions = teams.choose(values, frame.legal)
             frame = env.step(actions)
             situations.append((frame.obs.copy(), frame.state.copy(), frame.legal.copy()))

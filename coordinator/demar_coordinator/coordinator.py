@@ -6,6 +6,7 @@ import numpy as np
 
 from demar_coordinator.evaluation import Evaluation, Metrics, with_success
 from demar_coordinator.population import Population
+from demar_coordinator.solving import has_stayed_solved
 from demar_core.arrays import Array, State
 from demar_core.errors import DivergedError
 from demar_core.messages import Assignment, Diagnostics, Score, Weights
@@ -32,12 +33,20 @@ class Coordinator:
         """Each member's visits to the cells of a grid, as of the last evaluation."""
         self.warning = ""
         """The learner's, for as long as it stands."""
+        self._scripts: Array | None = None
         self._return_sum = 0.0
         self._last_totals: dict[str, float] = {}
 
     @property
     def collected(self) -> bool:
-        return self.step >= self._settings.steps
+        """A solved run, like any other, ends on a step at which an evaluation has fallen due."""
+        return self.step >= self._settings.steps or (
+            self._is_solved and self.step == self._last_totals["step"]
+        )
+
+    @property
+    def _is_solved(self) -> bool:
+        return has_stayed_solved(self.history, self._settings.evaluation.stop_after)
 
     @property
     def finished(self) -> bool:
@@ -48,7 +57,7 @@ class Coordinator:
         """How many more steps make the next evaluation due."""
         every = self._settings.evaluation.every
         due = (int(self._last_totals.get("step", 0)) // every + 1) * every
-        return max(0, min(due, self._settings.steps) - self.step)
+        return 0 if self._is_solved else max(0, min(due, self._settings.steps) - self.step)
 
     @property
     def reports_success(self) -> bool:
@@ -67,7 +76,7 @@ class Coordinator:
 
     def assignment(self) -> Assignment:
         seed = (self._settings.seed, Stream.PLAY, self.episodes)
-        return Assignment(self.weights, self.population.selection(), self.epsilon, seed)
+        return Assignment(self.weights, self.population.selection(), self.epsilon, seed, self._scripts)
 
     def record(self, scores: Iterable[Score]) -> None:
         for score in scores:
@@ -78,7 +87,11 @@ class Coordinator:
 
     def review(self, diagnostics: Diagnostics) -> None:
         """Take the learner's figures once it has caught up, and pin the weights if an evaluation is due."""
-        self.updates, self.warning = diagnostics.updates, diagnostics.warning
+        self.updates, self.warning, self._scripts = (
+            diagnostics.updates,
+            diagnostics.warning,
+            diagnostics.scripts,
+        )
         if not self.steps_to_evaluation and self.step > self._last_totals.get("step", 0):
             selection = self.population.selection().tolist()
             figures = self._figures(diagnostics)
@@ -126,6 +139,7 @@ class Coordinator:
             "evaluations": {str(evaluation.step): evaluation.state() for evaluation in self.evaluations},
             "history": self.history,
             "heat": self.heat,
+            "scripts": self._scripts,
             "population": self.population.state(),
             "weights": vars(self.weights),
             "best": self.population.best(),
@@ -136,4 +150,4 @@ class Coordinator:
         self._last_totals, self.history, self.heat = state["last_totals"], state["history"], state["heat"]
         self.evaluations = [Evaluation.restored(saved) for saved in state["evaluations"].values()]
         self.population.restore(state["population"])
-        self.weights = Weights(**state["weights"])
+        self.weights, self._scripts = Weights(**state["weights"]), state.get("scripts")

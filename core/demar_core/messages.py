@@ -4,6 +4,9 @@ from dataclasses import dataclass, field
 
 from demar_core.arrays import Array
 
+OWN_CHOICE = -1
+"""In a script, where an agent chooses for itself."""
+
 
 @dataclass(frozen=True)
 class Weights:
@@ -27,6 +30,8 @@ class Assignment:
     epsilon: float
     seed: tuple[int, ...]
     """Decides all of the round's randomness, so an actor has no state to save."""
+    scripts: Array | None = None
+    """[E, T, N] the actions that each slot's agents must take at each step. Embedded runs only."""
 
 
 @dataclass(frozen=True)
@@ -55,3 +60,5 @@ class Diagnostics:
     """Further metrics, as they stand now. They are only taken for an evaluation."""
     warning: str = ""
     """What is wrong with the values, and its remedy."""
+    scripts: Array | None = None
+    """For the next `Assignment`, where the exploration method writes any."""

@@ -3,7 +3,7 @@
 import numpy as np
 
 from demar_core.settings import Settings
-from demar_learner.batch import Batch, step_mean
+from demar_learner.batch import Batch
 from demar_learner.exploration import Exploration
 from demar_learner.mirror import Mirror
 from demar_learner.normalizer import Normalizer
@@ -61,8 +61,7 @@ class Inspector:
         spread = 0.0
         if self._exploration.gives_bonus:
             batch = self._newest()
-            bonus = self._exploration.bonus(batch)
-            centred = (bonus - step_mean(bonus, batch.is_step)[:, None])[batch.is_step]
-            spread = float(centred.abs().max()) / self._normalizer.reward_factor
+            bonus = self._exploration.bonus(batch)[batch.is_step]
+            spread = float(bonus.abs().max()) / self._normalizer.reward_factor
         rewards = self._task_weight * least - spread, self._task_weight * greatest + spread
         return ValueRange.of(*rewards, self._settings.learner.gamma, longest, self._unit)

@@ -13,8 +13,8 @@ from demar_core.messages import Diagnostics, Score, Weights
 from demar_core.seeding import Stream
 from demar_core.settings import Settings
 from demar_core.task import TaskSpec
-from demar_learner.batch import arrange, gather, pack, step_mean
-from demar_learner.exploration import Exploration
+from demar_learner.batch import arrange, gather, pack
+from demar_learner.exploration import Exploration, Workshop
 from demar_learner.footprint import replay_rows
 from demar_learner.inspector import Inspector
 from demar_learner.launching import Direct, Given, Graphs, launcher
@@ -33,6 +33,7 @@ _SUMS = ("loss", "q_tot")
 
 class Learner:
     def __init__(self, spec: TaskSpec, settings: Settings, device: torch.device) -> None:
+        whole, settings = settings, settings.of_trained_members()
         self._settings, self._members = settings, settings.population.size
         self._rng = np.random.default_rng((settings.seed, Stream.LEARNER))
         if device.type == "cuda":
@@ -43,9 +44,7 @@ class Learner:
         self.values = Values(spec, settings, kernels, device, self._rng)
         encoders = self.values.agent.encoder, self.values.state_encoder
         self.normalizer = Normalizer(*encoders, settings.env.normalize_rewards)
-        self.exploration = Exploration(
-            spec, settings, encoders[0], kernels, device, self._rng, self.values.bonus
-        )
+        self.exploration = Exploration(Workshop(spec, whole, self.values, kernels, device, self._rng))
         # A pool for each member's own episodes, then one for everyone's successes.
         capacities = [settings.replay.capacity] * self._members + [settings.replay.successes]
         self.mirror = Mirror(capacities, replay_rows(spec, settings), device)
@@ -85,26 +84,26 @@ class Learner:
         """Take the next episodes of the log."""
         self.normalizer.record(episodes)
         collected = np.array([pool.added for pool in self.mirror.pools[:-1]])
-        entries = []
-        for episode in episodes:
-            collected[episode.member] += 1
+        entries, owners = [], [episode.member % self._members for episode in episodes]  # erl trains only one
+        for episode, owner, further in zip(episodes, owners, self.exploration.record(episodes), strict=True):
+            collected[owner] += 1
             self._trainable_episodes += int(collected.max() >= self._settings.replay.warmup)
             is_shared = episode.succeeded and not self._settings.env.reward_free
-            pools = [episode.member, self._members] if is_shared else [episode.member]
+            pools = [owner, self._members] if is_shared else [owner]
             columns = episode_columns(episode) | noise_columns(self.values.noise, episode)
-            entries.append((columns | self.exploration.record(episode), pools))
+            entries.append((columns | further, pools))
         with self._repeatable():
-            bonuses = self._bonus_sums(episodes, self.mirror.add(entries)) / self.normalizer.reward_factor
+            bonuses = self._bonus_sums(episodes, owners, self.mirror.add(entries))
             self.inspector.steer(len(episodes))
         return [
             Score(episode.member, episode.steps, episode.task_return, float(bonus))
             for episode, bonus in zip(episodes, bonuses, strict=True)
         ]
 
-    def _bonus_sums(self, episodes: list[Episode], firsts: Array) -> Array:
+    def _bonus_sums(self, episodes: list[Episode], owners: list[int], firsts: Array) -> Array:
         if not (episodes and self.exploration.gives_bonus):
             return np.zeros(len(episodes))
-        played_by = np.array([episode.member for episode in episodes]) == np.arange(self._members)[:, None]
+        played_by = np.array(owners) == np.arange(self._members)[:, None]
         batch = pack(
             self.mirror.columns, played_by * firsts, played_by * [episode.steps for episode in episodes]
         )
@@ -112,7 +111,8 @@ class Learner:
             self.values.bonus.record(batch)
         is_step = batch.is_step.cpu().numpy()
         episode_of_step = np.searchsorted(firsts, batch.rows.cpu().numpy()[is_step], side="right") - 1
-        return np.bincount(episode_of_step, self.exploration.bonus(batch).cpu().numpy()[is_step])
+        bonus = self.exploration.first_bonus(batch, len(episodes), self.normalizer.reward_factor)
+        return np.bincount(episode_of_step, bonus.cpu().numpy()[is_step]) / self.normalizer.reward_factor
 
     def _warm(self) -> Array:
         return np.array([pool.added >= self._settings.replay.warmup for pool in self.mirror.pools[:-1]])
@@ -130,7 +130,7 @@ class Learner:
             "units": np.array([1, 1 / unit, 1]),
         }
         with self._repeatable():
-            self._launch(self.sample(warm) | self.values.plan(warm) | scales)
+            self._launch(self.sample(warm) | self.values.plan(warm) | self.exploration.plan(warm) | scales)
 
     def _update(
         self,
@@ -146,13 +146,10 @@ class Learner:
         """The device's half of a tick."""
         batch = gather(self.mirror.columns, rows, is_step, starts, lengths, longest)
         rewards = batch["rewards"] * reward_scale
+        penalty = self.exploration.update(batch, rewards, plan)
         if self.exploration.gives_bonus:
-            # An uncentred bonus would pay for never ending an episode.
-            bonus = self.exploration.bonus(batch)
-            rewards.add_(
-                bonus - step_mean(bonus, is_step)[:, None], alpha=self._settings.learner.reward_scale
-            )
-        figures = self.values.update(batch, rewards, check=self._launch.waits, **plan)
+            rewards.add_(self.exploration.bonus(batch), alpha=self._settings.learner.reward_scale)
+        figures = self.values.update(batch, rewards, penalty=penalty, check=self._launch.waits, **plan)
         self._sums.addcmul_(figures.sum(1), units)
 
     def _storage(self) -> list[Tensor]:
@@ -181,12 +178,14 @@ class Learner:
             raise DivergedError("The weights are not finite.")
         encoder = self.values.agent.encoder
         tensors = split(self.values.weights, self.values.ensembles)[0], encoder.shift, encoder.scale
-        return Weights(*(tensor.cpu().numpy().copy() for tensor in tensors))
+        agents, shift, scale = (tensor.cpu().numpy().copy() for tensor in tensors)
+        further = self.exploration.recipe.further_teams
+        return Weights(agents if further is None else np.concatenate([agents, further]), shift, scale)
 
     def diagnostics(self, with_measures: bool = False) -> Diagnostics:
         visits, sums = self.exploration.visits, self._checked_sums()
         with self._repeatable():
-            measures = self.inspector.measures() if with_measures else {}
+            measures = self.inspector.measures() | self.exploration.measures() if with_measures else {}
             warning = self.inspector.watch.warning(self.updates, sums["q_tot"])
         return Diagnostics(
             updates=self.updates,
@@ -195,6 +194,7 @@ class Learner:
             heat=visits.heat.copy() if visits and visits.heat.size else None,
             measures=measures,
             warning=warning,
+            scripts=self.exploration.recipe.scripts(),
         )
 
     def snapshot(self) -> tuple[State, Segments]:

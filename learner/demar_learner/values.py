@@ -183,13 +183,18 @@ class Values:
         noise_keys: Tensor | None = None,
         regularizer: Tensor | None = None,
         past_rates: Tensor | None = None,
+        penalty: Tensor | None = None,
         check: bool = True,
     ) -> Tensor:
-        """[3, M] losses, mean Q_tot and gradient norms. Without `check`, the caller must see to them."""
+        """[3, M] losses, mean Q_tot and gradient norms. Without `check`, the caller must see to them.
+
+        A `penalty` is minimised too, in units of the members' mean loss.
+        """
         loss, q_tot = self.loss(batch, rewards, agent_subset, mixer_subset, noise_keys, regularizer)
+        total = loss.sum() if penalty is None else loss.sum() + penalty * loss.detach().mean()
         own = " and ".join(str(part.setting) for part in self.parts.values())
         with failing_as(PartError, f"Differentiating {own}") if own else nullcontext():
-            norms = self.optimizer.differentiate(loss.sum())
+            norms = self.optimizer.differentiate(total)
         figures = torch.stack([loss.detach(), q_tot, norms])
         if check:
             checked(figures)

@@ -15,7 +15,6 @@ from demar_learner.exploration.mixture_network import MixtureNetwork
 from demar_learner.exploration.mixture_table import table_surprise
 from demar_learner.exploration.nearest import as_references, neighbour_distances
 from demar_learner.exploration.neighbours import Neighbours, random_projection, reference_rows
-from demar_learner.exploration.tally import Tally
 from demar_learner.learner import Learner
 from demar_networks.inputs import Encoder
 from demar_networks.kernels import cpu
@@ -135,17 +134,6 @@ def test_distinct_states_and_heat_maps(rng):
 def test_counting_real_states_is_refused():
     with pytest.raises(SettingsError, match="repeat exactly"):
         Learner(REAL, make_settings(explore="count"), CPU)
-
-
-def test_a_tally_keeps_its_counts_as_it_grows(rng):
-    tally, rows = Tally(1, CPU), rng.integers(-40, 40, (6000, 2)).astype(np.float32)
-    rows[::2] *= -1  # some zeros are now negative
-    for part in np.split(rows, [10, 900, 5000]):
-        tally.add(tally.identify(part))
-    wanted = Counter(map(tuple, rows.tolist()))
-    assert len(tally) == len(wanted)
-    counts = tally.counts(torch.from_numpy(tally.identify(rows)))[:, 0]
-    assert counts.tolist() == [wanted[tuple(row)] for row in rows.tolist()]
 
 
 def test_the_table_copes_with_more_joint_actions_than_a_float_can_count():

@@ -36,6 +36,7 @@ METHODS = [
     ),
 ]
 NOISE = {"noise": "gaussian", "noise_scale": 0.3}
+VANILLA = {"objective": "vanilla", "constraint": "vanilla"}
 BASELINES = [
     (REAL, "none", {"target_rule": "softmax", "wcu_weight": 0.75, "adaptive": True, "env": NOISE}),
     (
@@ -44,11 +45,15 @@ BASELINES = [
         {"target_rule": "sub-avg", "mixer": "qatten", "env": NOISE | {"noise_form": "accumulated"}},
     ),
     (GRID, "count", IQL | {"target_rule": "mellowmax"}),
+    *((spec, "population", VDN | {"population": VANILLA}) for spec in (GRID, REAL)),
+    *((GRID, explore, VDN) for explore in ("eiti", "cds", "dvd")),
+    *((REAL, explore, VDN) for explore in ("same", "emc", "cds")),  # the first includes rnd
+    (GRID, "erl", VDN | {"population": {"size": 4}}),
 ]
 
 
 def train(spec, explore, learner, device, fused=False, rounds=4, resume=True):
-    """What a learner reports along the way, and its last weights. `learner` may also hold `env` settings."""
+    """What a learner reports along the way, and its last weights. `learner` may hold two other sections."""
     learner = dict(learner)
     env = {"normalize_observations": True, "normalize_rewards": True} | learner.pop("env", {})
     settings = make_settings(
@@ -56,6 +61,7 @@ def train(spec, explore, learner, device, fused=False, rounds=4, resume=True):
         fused=fused,
         explore=explore,
         env=env,
+        population=learner.pop("population", {}),
         learner=learner | {"target_period": 2},
         replay={"capacity": 3},
     )

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from demar_core.parsing import Real, Section, Whole
-from demar_core.settings.exploration import PopulationSettings
+from demar_core.settings.exploration import Explore, PopulationSettings
 from demar_core.settings.learner import LearnerSettings
 from demar_core.settings.values import Arguments, Count, Positive, Share, Weight
 
@@ -67,7 +67,7 @@ class ReplaySettings(Section):
     successes: Count = 64
     """Recent successful episodes of any member that are kept for all."""
     success_share: Share = 0.0
-    """Share of each batch drawn from those successes. `--explore population` and `count` make it 0.25."""
+    """Share of each batch drawn from those successes. Most exploration methods make it 0.25."""
     max_lag: Count = 256
     """Episodes that a cluster's actors may be ahead of the learner, counting those in play."""
     max_bytes: Annotated[Whole, Field(ge=1 << 20)] = 1 << 30
@@ -90,6 +90,8 @@ class EvaluationSettings(Section):
     """Steps between evaluations."""
     episodes: Count = 32
     """Greedy episodes that each member plays in one."""
+    stop_after: Count | None = None
+    """End the run early, once every evaluation episode has succeeded for this many steps."""
 
 
 class CheckpointSettings(Section):
@@ -113,8 +115,8 @@ class Settings(Section):
         "demar", "demar-auto", "qmix", "vdn", "iql", "td3", "wcu", "s-qmix", "sm2", "sub-avg", "pymarl2"
     ] = "demar"
     """The [value method](methods.md)."""
-    explore: Literal["population", "count", "none"] = "none"
-    """The exploration method."""
+    explore: Explore = "none"
+    """The [exploration method](exploration.md)."""
     steps: Count = 500_000
     """Environment steps to collect, over all members. The last round of episodes is played out."""
     seed: Annotated[Whole, Field(ge=0, lt=2**63)] = 0
@@ -133,6 +135,19 @@ class Settings(Section):
     evaluation: EvaluationSettings = EvaluationSettings()
     checkpoint: CheckpointSettings = CheckpointSettings()
     tracking: TrackingSettings = TrackingSettings()
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        self.population.check_for(self.explore)
+        if self.explore == "erl" and ("agent" in self.learner.parts() or not self.learner.share_agents):
+            raise ValueError("--explore erl crosses the layers of a built-in network that all agents share.")
+        return self
+
+    def of_trained_members(self) -> Self:
+        """As the learner's updates see them. Under `erl`, one member learns from the episodes of all."""
+        if self.explore != "erl":
+            return self
+        return self.model_copy(update={"population": self.population.model_copy(update={"size": 1})})
 
     def experiment(self) -> dict[str, Any]:
         """The settings that may not change on resume, by dotted key."""

@@ -1,6 +1,7 @@
 """The presets of the built-in tasks."""
 
 from demar.presets.base import Preset, ensembles
+from demar.presets.explorations import AUTOMATIC_WEIGHTS
 
 # The DEMAR paper's code on its particle tasks.
 _PAPER: Preset = {
@@ -16,8 +17,7 @@ _GRID: Preset = {
     "steps": 1_000_000,
     "actor.envs": 16,
     "actor.epsilon_end": 0.1,
-    "population.state_weight": 0.003,
-    "population.policy_weight": 0.001,
+    **AUTOMATIC_WEIGHTS,
     "population.fade": True,
     "learner.agent": "mlp",
     "learner.dueling": True,

@@ -11,6 +11,7 @@ from demar_core.episode import Episode
 from demar_core.task import TaskSpec
 from demar_learner.batch import Batch
 from demar_learner.exploration.reservoir import Reservoir
+from demar_learner.exploration.source import Source
 from demar_learner.launching import launcher
 from demar_learner.optimizer import Optimizer
 from demar_networks.inputs import Encoder
@@ -19,9 +20,10 @@ from demar_networks.parameters import Layout
 
 _WIDTH, _RESERVOIR, _BATCH, _LEARNING_RATE, _MAX_NORM = 64, 8192, 256, 1e-3, 10.0
 _LEAST_PROBABILITY = 1e-4
+_COLUMNS = ("obs", "legal", "actions")
 
 
-class MixtureNetwork:
+class MixtureNetwork(Source):
     """Predicts each agent's action from all observations and the actions of the agents before it.
 
     Independent heads would miss that agents' choices go together.
@@ -75,17 +77,22 @@ class MixtureNetwork:
 
     def _learn(self, rows: Tensor, rates: Tensor) -> None:
         sample = self._reservoir
-        logs = self.log_probabilities(*(sample.take(name, rows) for name in ("obs", "legal", "actions")))
+        logs = self.log_probabilities(*(sample.take(name, rows) for name in _COLUMNS))
         self._optimizer.step(self._optimizer.differentiate(-logs.mean()), rates)
 
     @torch.no_grad()
-    def bonus(self, batch: Batch) -> Tensor:
-        """[M, R] -log pi_mix(a | o) per agent, so that one weight suits any team size."""
-        logs = self.log_probabilities(*(batch[name].flatten(0, 1) for name in ("obs", "legal", "actions")))
-        return -logs.clamp_(min=math.log(_LEAST_PROBABILITY)).mean(1).view(batch.is_step.shape)
+    def surprise(self, obs: Tensor, legal: Tensor, actions: Tensor) -> Tensor:
+        """[R] -log pi_mix(a | o) per agent, so that one weight suits any team size."""
+        return -self.log_probabilities(obs, legal, actions).clamp_(min=math.log(_LEAST_PROBABILITY)).mean(1)
 
-    def storage(self) -> list[Tensor]:
-        return []
+    def bonus(self, batch: Batch) -> Tensor:
+        return self.surprise(*(batch[name].flatten(0, 1) for name in _COLUMNS)).view(batch.is_step.shape)
+
+    def measures(self) -> dict[str, float]:
+        if not self._reservoir:
+            return {}
+        surprise = self.surprise(*(self._reservoir[name] for name in _COLUMNS)).cpu().numpy()
+        return {"mixture_entropy": float(surprise.mean(dtype=np.float64)) * len(self._offsets)}
 
     def state(self) -> State:
         return {"network": self._optimizer.state(), "sample": self._reservoir.state()}
@@ -93,3 +100,27 @@ class MixtureNetwork:
     def restore(self, state: State) -> None:
         self._optimizer.restore(state["network"])
         self._reservoir.restore(state["sample"])
+
+
+class OthersNetworks(Source):
+    """The vanilla policy constraint: each member has a mixture of the other members alone."""
+
+    def __init__(self, mixtures: list[MixtureNetwork]) -> None:
+        self._mixtures = mixtures
+
+    def record(self, episode: Episode, columns: dict[str, Array]) -> dict[str, Array]:
+        for member, mixture in enumerate(self._mixtures):
+            if member != episode.member:
+                mixture.record(episode, columns)
+        return {}
+
+    def bonus(self, batch: Batch) -> Tensor:
+        own_rows = zip(self._mixtures, *(batch[name] for name in _COLUMNS), strict=True)
+        return torch.stack([mixture.surprise(*rows) for mixture, *rows in own_rows])
+
+    def state(self) -> State:
+        return {str(member): mixture.state() for member, mixture in enumerate(self._mixtures)}
+
+    def restore(self, state: State) -> None:
+        for member, mixture in enumerate(self._mixtures):
+            mixture.restore(state[str(member)])

@@ -9,6 +9,7 @@ from demar_core.episode import Episode
 from demar_learner.batch import Batch, successor
 from demar_learner.exploration.nearest import as_references, neighbour_distances
 from demar_learner.exploration.reservoir import Reservoir
+from demar_learner.exploration.source import Source
 from demar_networks.kernels import kernels_for
 from demar_networks.parameters import Layer
 
@@ -24,30 +25,36 @@ def random_projection(size: int, rng: np.random.Generator) -> Array:
     return np.ascontiguousarray(directions * (size / _WIDTH) ** 0.5, np.float32)
 
 
-def reference_rows(sizes: list[int], count: int) -> Array:
-    """[M, 2, count] rows of the members' samples laid end to end: its own, then the others' in turn."""
+def reference_rows(sizes: list[int], count: int, pooled: bool = False) -> Array:
+    """[M, G, count] rows of the members' samples laid end to end.
+
+    A member's groups are its own rows and the others' in turn or, if `pooled`, everyone's in turn.
+    """
     owners = np.repeat(np.arange(len(sizes)), sizes)
     in_turn = np.argsort(np.concatenate([np.arange(size) for size in sizes]), kind="stable")
-    rows = np.full((len(sizes), 2, count), _ABSENT)
+    rows = np.full((len(sizes), 2 - pooled, count), _ABSENT)
     for member, groups in enumerate(rows):
         is_own = owners[in_turn] == member
-        for group, chosen in zip(groups, (in_turn[is_own], in_turn[~is_own]), strict=True):
+        choices = [in_turn] if pooled else [in_turn[is_own], in_turn[~is_own]]
+        for group, chosen in zip(groups, choices, strict=True):
             group[: len(chosen)] = chosen[:count]
     return rows
 
 
-class Neighbours:
+class Neighbours(Source):
     """A sample of the states that each member has reached. All else follows from it and from the seed."""
 
-    def __init__(self, size: int, members: int, device: torch.device, rng: np.random.Generator) -> None:
+    def __init__(
+        self, size: int, members: int, device: torch.device, rng: np.random.Generator, pooled: bool = False
+    ) -> None:
         self._samples = [Reservoir(_REFERENCES, device, rng) for _ in range(members)]
         self._projection = torch.tensor(random_projection(size, rng.spawn(1)[0]), device=device)
         width = self._projection.shape[1]
         # These change in place, so that a recorded graph stays valid.
         self._mean = torch.zeros(size, device=device)
         self._layer = Layer(self._projection.clone()[None, None], torch.zeros((1, 1, width), device=device))
-        self._references = torch.zeros((members, 2, _REFERENCES, width + 1), device=device)
-        self._device = device
+        self._references = torch.zeros((members, 2 - pooled, _REFERENCES, width + 1), device=device)
+        self._device, self._pooled = device, pooled
 
     def record(self, episode: Episode, columns: dict[str, Array]) -> dict[str, Array]:
         if self._samples[episode.member].add(states=episode.state[1:]):
@@ -61,7 +68,7 @@ class Neighbours:
         self._mean.copy_(mean)
         self._layer.weight.copy_(self._projection / torch.where(deviation > 1e-8, deviation, 1)[:, None])
         sizes = [len(sample) for sample in self._samples]
-        rows = torch.as_tensor(reference_rows(sizes, _REFERENCES), device=self._device)
+        rows = torch.as_tensor(reference_rows(sizes, _REFERENCES, self._pooled), device=self._device)
         self._references.copy_(as_references(self._embed(states)[rows], rows != _ABSENT))
 
     def _embed(self, states: Tensor) -> Tensor:
@@ -71,11 +78,8 @@ class Neighbours:
 
     @torch.no_grad()
     def bonus(self, batch: Batch) -> Tensor:
-        """[M, R] the next state's remoteness from the member's own states plus that from the others'."""
+        """[M, R] the next state's remoteness from each of the member's groups of references, summed."""
         return successor(neighbour_distances(self._embed(batch["state"]), self._references).log1p_().sum(1))
-
-    def storage(self) -> list[Tensor]:
-        return []
 
     def state(self) -> State:
         return {str(member): sample.state() for member, sample in enumerate(self._samples)}

@@ -8,7 +8,8 @@ from demar_core.arrays import Array, State
 from demar_core.episode import Episode
 from demar_core.task import TaskSpec
 from demar_learner.batch import Batch, successor
-from demar_learner.exploration.tally import Tally
+from demar_learner.exploration.counting import Tally
+from demar_learner.exploration.source import Source
 
 CHOICES = -1
 """After each member's arrivals in a state, its tally counts the joint actions that were chosen in it."""
@@ -30,9 +31,9 @@ def state_bonus(counts: Tensor, totals: Tensor) -> Tensor:
     )
 
 
-class Visits:
-    def __init__(self, spec: TaskSpec, members: int, device: torch.device) -> None:
-        self.tally = Tally(members + 1, device)
+class Visits(Source):
+    def __init__(self, spec: TaskSpec, members: int, device: torch.device, limit: int) -> None:
+        self.tally = Tally(members + 1, device, limit)
         self._totals = torch.zeros(members, dtype=torch.int64, device=device)
         self.heat = np.zeros((members, spec.board or 0, spec.board or 0), np.int64)
         self._agents = spec.agents
@@ -56,6 +57,10 @@ class Visits:
 
     def bonus(self, batch: Batch) -> Tensor:
         return state_bonus(self._next_counts(batch), self._totals)
+
+    def pooled_bonus(self, batch: Batch) -> Tensor:
+        """[M, R] -log d(s') under the whole population's visits: the vanilla objective."""
+        return -((self._next_counts(batch).sum(2) + 1) / (self._totals.sum() + 1)).log()
 
     def count_bonus(self, batch: Batch) -> Tensor:
         """[M, R] 1 / sqrt(N(s')), whoever made the visits."""
