@@ -9,8 +9,8 @@ from made_up_runs import rows_of
 QMIX = Candidate()
 
 
-def exploded(loss=1.0, step=100, ending=Ending.ABOVE):
-    return Unstable(ending, step, loss)
+def exploded(loss=1.0, ending=Ending.ABOVE):
+    return Unstable(ending, 100, loss)
 
 
 def biased(score, error=0.0):
@@ -83,14 +83,14 @@ def test_larger_ensembles_are_no_answer_to_a_q_that_is_too_low():
     assert end.choice is None
 
 
-def test_where_no_regulariser_suffices_ensembles_join_the_one_that_lasted_longest():
+def test_where_no_regulariser_suffices_ensembles_join_the_largest_that_leaves_the_mixer_working():
     def world(each):
         if each.mixers == (10, 4):
             return Stable(1)
-        return exploded(step=300 + each.mixers[0] if each.regularizer == 0.05 else 100)
+        return Unstable(Ending.ABOVE, 900, 1.0, is_muted=True) if each.regularizer > 0.1 else exploded()
 
     tried, end = searched(world)
-    assert [trial[0] for trial in tried] == [0, 0.01, 0.05, 0.2, 1, 0.05, 0.01, 0.05]
+    assert [trial[0] for trial in tried] == [0, 0.01, 0.05, 0.2, 0.05, 0.01, 0.05]
     assert end.choice == Candidate(0.05, (10, 4)) and "only stable" in end.conclusion
 
 
@@ -121,6 +121,11 @@ def q_rows(*estimates):
 )
 def test_instability(estimates, is_whole, diverged_at, expected):
     assert instability(q_rows(*estimates), is_whole, diverged_at) == expected
+
+
+@pytest.mark.parametrize(("slopes", "expected"), [([1, 1e-4, 1e-4, 5], True), ([1, 1e-4, 0.01, 5], False)])
+def test_a_mixer_is_muted_if_its_sensitivity_is_often_tiny(slopes, expected):
+    assert instability(rows_of([0] * 4, sensitivity=slopes), False, 500).is_muted == expected
 
 
 def test_a_longer_run_counts_up_to_the_steps_asked_for():

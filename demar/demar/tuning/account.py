@@ -28,7 +28,8 @@ def account(request: Request, search: Search, outcomes: Outcomes) -> str:
 
 def outcome_words(outcome: Outcome) -> str:
     if isinstance(outcome, Unstable):
-        return f"unstable: Q {outcome.ending} at step {outcome.step:,}"
+        muted = ", and the mixer was muted" * outcome.is_muted
+        return f"unstable: Q {outcome.ending} at step {outcome.step:,}{muted}"
     words = f"stable: return {figure(outcome.score)} +- {outcome.error:.2g}"
     if outcome.q_true is not None:
         words += f", Q {figure(outcome.q_estimate)} for a true {figure(outcome.q_true)}"

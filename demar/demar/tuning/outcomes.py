@@ -12,6 +12,7 @@ from demar_coordinator.coordinator import Metrics
 _PATIENCE = 3
 """Evaluations in a row that Q must be out of range for a run to be given up."""
 _SCORED_SHARE = 0.25
+_MUTED_SENSITIVITY = 1e-3  # a new QMIX mixer's is about 1
 _TOLERATED_BIAS, _LEAST_SCALE, _BRISK_FALL = 0.25, 0.02, 0.05
 
 
@@ -27,6 +28,8 @@ class Unstable:
     step: int
     loss: float | None = None
     """The median loss until then, which tells the scale of the task's squared errors."""
+    is_muted: bool = False
+    """Whether Q_tot had all but ceased to depend on the agents' values, as under too large a regulariser."""
 
 
 @dataclass(frozen=True)
@@ -75,10 +78,10 @@ def instability(rows: Sequence[Metrics], is_whole: bool, diverged_at: int | None
         sizes = [abs(each["q_estimate"]) for each in rows[left : index + 1][-_PATIENCE:]]
         if (len(sizes) == _PATIENCE and sizes[-1] > sizes[0]) or (is_whole and index == len(rows) - 1):
             ending = Ending.ABOVE if is_too_high(row) else Ending.BELOW
-            return Unstable(ending, rows[left]["step"], _typical_loss(rows[:left]))
+            return _unstable(ending, rows[left]["step"], rows[:left])
     if diverged_at is None:
         return None
-    return Unstable(Ending.DIVERGED, diverged_at, _typical_loss(rows[:left]))
+    return _unstable(Ending.DIVERGED, diverged_at, rows[:left])
 
 
 def stable_outcome(runs: Sequence[Sequence[Metrics]]) -> Stable:
@@ -96,9 +99,10 @@ def stable_outcome(runs: Sequence[Sequence[Metrics]]) -> Stable:
     return Stable(fmean(by_seed), error, estimate, true, (high or 0.0) - (low or 0.0), fall)
 
 
-def _typical_loss(rows: Sequence[Metrics]) -> float | None:
-    losses = [loss for loss in _values(rows, "loss") if loss > 0]
-    return median(losses) if losses else None
+def _unstable(ending: Ending, step: int, before: Sequence[Metrics]) -> Unstable:
+    losses, slopes = [loss for loss in _values(before, "loss") if loss > 0], _values(before, "sensitivity")
+    is_muted = sum(slope < _MUTED_SENSITIVITY for slope in slopes) > len(slopes) / 4
+    return Unstable(ending, step, median(losses) if losses else None, is_muted)
 
 
 def _mean(rows: Sequence[Metrics], name: str) -> float | None:

@@ -92,15 +92,15 @@ def _rounds(known: Outcomes, usual_regularizer: float) -> Iterator[Round]:
 
 
 def _regularizers(known: Outcomes, near: float, reason: str) -> Iterator[Round]:
-    """Up until Q holds. If it holds at once, down for as long as that pays."""
-    first = last = Candidate(_rung(near, 0))
-    yield Round(reason, (first,))
-    if isinstance(known[first], Unstable):
+    """Up until Q holds or the mixer is muted. If it holds at once, down for as long as that pays."""
+    last = Candidate(_rung(near, 0))
+    yield Round(reason, (last,))
+    if isinstance(known[last], Unstable):
         for rise in range(1, _MOST_RISES + 1):
+            if isinstance(known[last], Stable) or _is_muted(known[last]):
+                return
             last = Candidate(_rung(near, rise))
             yield Round("Q still exploded, so the regulariser rises.", (last,))
-            if isinstance(known[last], Stable):
-                return
         return
     for fall in range(1, _MOST_FALLS + 1):
         lower = Candidate(_rung(near, -fall))
@@ -133,6 +133,10 @@ def _is_too_high(outcome: Outcome) -> bool:
     return outcome.overestimates if isinstance(outcome, Stable) else outcome.ending is not Ending.BELOW
 
 
+def _is_muted(outcome: Outcome) -> bool:
+    return isinstance(outcome, Unstable) and outcome.is_muted
+
+
 def _clearly_beats(one: Outcome, other: Outcome) -> bool:
     if isinstance(one, Stable) and isinstance(other, Stable):
         return one.score - other.score > hypot(one.error, other.error)
@@ -151,10 +155,10 @@ def _leaders(known: Outcomes) -> dict[Candidate, Stable]:
 
 
 def _best(known: Outcomes) -> Candidate:
-    """Among leaders, sound estimates count first, then fewer networks. Without any, the last to fail."""
+    """Among leaders, sound estimates count first, then fewer networks. Without any, the most guarded."""
     if not _stable(known):
-        lasted = {each: outcome.step for each, outcome in known.items() if isinstance(outcome, Unstable)}
-        return max(reversed(lasted), key=lasted.__getitem__)  # among equals, the most guarded
+        # Not the one that lasted longest: a muted mixer only puts the explosion off, and nothing is learnt.
+        return max(known, key=lambda each: (not _is_muted(known[each]), each.mixers, each.regularizer))
     leaders = _leaders(known)
     return min(
         leaders,
