@@ -111,9 +111,9 @@ def value_rows(*estimates):
     [
         (
             (1, 50, 5000),
-            ["by step 200. It is now 5,000, where a true value lies between -10 and 20", "demar tune"],
+            ["by step 200. On the newest episodes it is 5,000", "between -10 and 20", "demar tune"],
         ),
-        ((1, 1, -70), ["by step 300. It is now -70", "Lower learner.mixer_subset"]),
+        ((1, 1, -70), ["by step 300. On the newest episodes it is -70", "Lower learner.mixer_subset"]),
         ((50, 30, 1, 1), ["by step 100. It has been back in it since step 300"]),
         ((1, 2), []),
     ],

@@ -57,6 +57,7 @@ def value_charts(rows: list[Metrics]) -> list[Chart]:
             _chart(rows, estimated="q_estimate", true="q_true", log_above=1.0),
             title="Estimated against true Q",
             note="On the same steps of the newest training episodes.",
+            allowed=allowed,
         ),
         _chart(rows, agents="q_agent", log_above=1.0),
         _chart(rows, sensitivity="sensitivity"),

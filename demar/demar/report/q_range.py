@@ -21,6 +21,6 @@ def range_warning(rows: list[Metrics], settings: Settings) -> str:
         return f"{news} It has been back in it since step {figure(later[0]['step'])}."
     estimate, low, high = (figure(rows[-1][name]) for name in ("q_estimate", "q_low", "q_high"))
     return (
-        f"{news} It is now {estimate}, where a true value lies between {low} and {high}. "
-        f"{remedy(is_too_high(rows[-1]), settings)}"
+        f"{news} On the newest episodes it is {estimate}, where a true value lies between {low} and "
+        f"{high}. {remedy(is_too_high(rows[-1]), settings)}"
     )
