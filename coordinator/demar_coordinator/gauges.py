@@ -10,6 +10,20 @@ from demar_coordinator.roster import Roster
 from demar_coordinator.shared_run import SharedRun
 from demar_core.errors import DivergedError
 
+_DIAGNOSTICS = {
+    "q_estimate": "Q_tot on the newest training episodes.",
+    "q_true": "The discounted return that followed the same steps.",
+    "q_low": "The lowest true value that the rewards allow.",
+    "q_high": "The highest true value that the rewards allow.",
+    "q_out_of_range": "Whether Q is clearly outside that range.",
+    "q_agent": "The mean Q_i.",
+    "sensitivity": "The mean dQ_tot/dQ_i.",
+    "regularizer": "The regulariser in force.",
+    "mixer_subset": "The mixer subset in force.",
+    "mixture_entropy": "Entropy of the population's mixture of policies.",
+}
+"""Metrics of the last evaluation that keep their names."""
+
 
 class RunGauges(Collector):
     def __init__(self, run: SharedRun, roster: Roster) -> None:
@@ -17,7 +31,9 @@ class RunGauges(Collector):
 
     def collect(self) -> Iterator[Metric]:
         run, coordinator = self._run, self._run.coordinator
-        row = coordinator.history[-1] if coordinator.history else {}
+        # A run that does not steer these keeps its settings.
+        row = run.settings.learner.model_dump(include={"regularizer", "mixer_subset"})
+        row |= coordinator.history[-1] if coordinator.history else {}
         for name, meaning, value in (
             ("steps", "Steps that the learner has taken in.", coordinator.step),
             ("steps_target", "Steps at which the run ends.", run.settings.steps),
@@ -33,6 +49,7 @@ class RunGauges(Collector):
             ("evaluation_success", "Greedy success rate in the last evaluation.", row.get("success")),
             ("train_return", "Training return before the last evaluation.", row.get("train_return")),
             ("states_visited", "Distinct states at the last evaluation.", row.get("states_visited")),
+            *((name, meaning, row.get(name)) for name, meaning in _DIAGNOSTICS.items()),
         ):
             if value is not None:
                 yield GaugeMetricFamily(f"demar_{name}", meaning, float(value))

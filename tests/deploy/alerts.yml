@@ -8,6 +8,7 @@ tests:
     input_series:
       - { series: demar_learner_q_tot, values: 40 600 490 490 -490 40x10 }
       - { series: demar_learner_q_bound, values: 100x14 }
+      - { series: demar_q_out_of_range, values: 0 1 0x12 }
       - { series: demar_run_diverged, values: 0x14 }
       - { series: demar_run_ended, values: 0x14 }
       - { series: demar_actors, values: 0 0 0 2x11 }
@@ -34,6 +35,13 @@ tests:
         expr: count by (alertname) (ALERTS{alertstate="firing"})
         eval_time: 14m
         exp_samples: [{ labels: '{alertname="QDiverging"}', value: 2 }]
+
+  - name: Q stays outside its range
+    interval: 1m
+    input_series: [{ series: demar_q_out_of_range, values: 0x9 1x4 }]
+    promql_expr_test:
+      - <<: *firing
+        exp_samples: [{ labels: '{alertname="QOutOfRange"}', value: 1 }]
 
   - name: divergence is still shown after the coordinator has exited
     interval: 1m

@@ -6,7 +6,14 @@ groups:
         for: 1m
         labels: { severity: warning }
         annotations:
-          summary: Q is over five times any true value. Raise learner.mixer_subset or learner.regularizer.
+          summary: Q is over five times any true value. If it is too high, use --method demar-auto or demar tune.
+
+      - alert: QOutOfRange
+        expr: demar_q_out_of_range == 1
+        for: 1m
+        labels: { severity: warning }
+        annotations:
+          summary: Q is outside what the rewards allow. If it is too high, use --method demar-auto or demar tune.
 
       - alert: RunDiverged
         # The coordinator exits seconds after it sets this, so the alert looks back.
