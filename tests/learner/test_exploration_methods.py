@@ -138,7 +138,7 @@ def test_dvd_drives_members_apart_while_lambda_is_not_zero(rng):
         diversity.restore(diversity.state() | {"arm": arm})
         for _ in range(20):
             learner.tick()
-        penalties.append(diversity.update(None, None, {"rows": torch.arange(20), "odds": 1}).item())
+        penalties.append(diversity.update(None, None, {"rows": torch.arange(20), "odds": 10}).item())
     assert penalties[1] < penalties[0] - 0.5
 
 

@@ -15,6 +15,7 @@ from demar_networks.agents import ensemble_mean
 from demar_networks.kernels import Sequences
 
 _LAMBDAS = (0.0, 0.5)
+_STRENGTH = 0.1  # at 1, the term keeps members from settling on a solution that they have found
 _STATES, _RESERVOIR, _JITTER = 20, 4096, 1e-4
 
 
@@ -75,7 +76,7 @@ class Diversity(Source):
         )
         agent, layers = self._values.agent, self._values.agent_layers
         q = ensemble_mean(agent(layers, agent.inputs(obs, last_actions), self._single_steps)[0])
-        return -given["odds"] * log_volume(behaviours(q, legal))
+        return -_STRENGTH * given["odds"] * log_volume(behaviours(q, legal))
 
     def storage(self) -> list[Tensor]:
         return self._sample.storage()
