@@ -45,7 +45,12 @@ CASES = {
     "gru": ("mpe/simple_spread", {"learner.agent_nets": 3}),
     "masked": (
         f"{TOYS}:awkward",
-        {"learner.agent": "mlp", "learner.agent_nets": 2, "env.normalize_observations": True},
+        {
+            "learner.agent": "mlp",
+            "learner.agent_nets": 2,
+            "learner.share_agents": False,
+            "env.normalize_observations": True,
+        },
     ),
     "grid": ("grid/pass", {}),  # feed-forward and dueling, with a shared view and no last actions
     "own": (

@@ -9,8 +9,8 @@ from demar.saved_team import load_team
 from demar_networks.team import Teams
 from small_runs import saved_weights, train_small, untimed_metrics
 
-BATTLE = "battle/3m"
-NETWORKS = {name: {"agent": name} for name in ("asn", "updet", "atm")} | {"unshared": {"share_agents": False}}
+BATTLE, ENTITY_AGENTS = "battle/3m", ("asn", "updet", "atm")
+NETWORKS = {name: {"agent": name} for name in ENTITY_AGENTS} | {"unshared": {"share_agents": False}}
 EVERYTHING = {
     "explore": "population",
     "population.size": 2,
@@ -18,7 +18,7 @@ EVERYTHING = {
     "env.noise": "uniform",
     "env.normalize_observations": True,
     "env.args.max_steps": 3,
-    "evaluation.every": 24,
+    "evaluation.every": 12,
 }
 
 
@@ -28,19 +28,22 @@ def without_reports(monkeypatch):
 
 
 @pytest.mark.parametrize("name", NETWORKS)
-def test_a_run_resumes_exactly_and_its_team_plays_and_exports(name, tmp_path):
+def test_a_run_resumes_exactly(name, tmp_path):
     whole, first, resumed = (
         train_small(BATTLE, tmp_path / out, steps=steps, learner=NETWORKS[name], **EVERYTHING)
-        for out, steps in (("whole", 48), ("resumed", 24), ("resumed", 48))
+        for out, steps in (("whole", 36), ("resumed", 24), ("resumed", 36))
     )
     assert 0 < first.metrics[-1]["updates"] < whole.metrics[-1]["updates"]
-    assert saved_weights(resumed) == saved_weights(whole) and untimed_metrics(resumed) == untimed_metrics(
-        whole
-    )
+    assert saved_weights(resumed) == saved_weights(whole)
+    assert untimed_metrics(resumed) == untimed_metrics(whole)
     assert [row["length"] for row in demar.evaluate(whole, episodes=2).rows] == [3, 3]
 
-    team, policy, env = load_team(whole), demar.load_policy(whole), demar.make_env(BATTLE, max_steps=3)
-    teams, model = Teams(team.spec, team.settings), onnxruntime.InferenceSession(demar.export(whole))
+
+@pytest.mark.parametrize("name", ENTITY_AGENTS)
+def test_the_loaded_and_the_exported_team_play_as_the_actor_does(name, tmp_path):
+    run = train_small(BATTLE, tmp_path, steps=1, learner=NETWORKS[name], **EVERYTHING)
+    team, policy, env = load_team(run), demar.load_policy(run), demar.make_env(BATTLE, max_steps=3)
+    teams, model = Teams(team.spec, team.settings), onnxruntime.InferenceSession(demar.export(run))
     teams.begin(team.weights, np.zeros(3, np.int64))
     shapes = {value.name: (3, *value.shape[1:]) for value in model.get_inputs()}
     assert ("last_actions" in shapes) == (name != "updet")
