@@ -6,7 +6,10 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter, sleep
+from typing import Any
 
+from demar.sweeps.records import State
+from demar.sweeps.sweeping import sweep
 from demar.training import train_with
 from demar_coordinator.run_folder import RunFolder
 from demar_core.errors import DemarError
@@ -22,6 +25,17 @@ def training_rate(settings: Settings, actors: int | None = None) -> float:
         result = train_with(settings.model_copy(update={"evaluation": evaluation}), folder, actors, False)
     first, last = result.metrics[0], result.metrics[-1]
     return (last["step"] - first["step"]) / (last["seconds"] - first["seconds"])
+
+
+def sweep_rate(task: str, seeds: int, settings: dict[str, Any]) -> float:
+    """Steps a second over all seeds of a sweep, from the command to its end."""
+    with TemporaryDirectory() as home:
+        file, started = Path(home, "seeds.yaml"), perf_counter()
+        file.write_text(json.dumps({"tasks": [task], "seeds": seeds, "settings": settings}), encoding="utf-8")
+        result = sweep(file, out=Path(home, "runs"), progress=False)
+        if any(status.state != State.FINISHED for status in result.statuses):
+            raise DemarError(result.summary())
+        return seeds * settings["steps"] / (perf_counter() - started)
 
 
 def seconds_to_first_update(task: str, device: str, fused: bool) -> float:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from demar.bench.runs import seconds_to_first_update, training_rate
+from demar.bench.runs import seconds_to_first_update, sweep_rate, training_rate
 from demar.bench.updates import our_update, stepwise_update
 from demar.resolve import resolve
 from demar_core.settings import Settings
@@ -54,6 +54,22 @@ def _training(updates_per_episode: float, steps: int, machine: Machine) -> Conte
     return {"demar": partial(training_rate, machine.settings(_SPREAD, changes))}
 
 
+def _seeds(machine: Machine) -> Contenders:
+    steps = 8_000 if machine.device == "cpu" else 400_000
+    settings = vars(machine) | _QMIX | {"steps": steps, "evaluation.every": steps}
+    return {"demar": partial(sweep_rate, _SPREAD, 10, settings)}
+
+
+def _large_replay(machine: Machine) -> Contenders:
+    usual = machine.settings(_SPREAD, _QMIX)
+    episodes = usual.replay.capacity
+    large = machine.settings(_SPREAD, _QMIX | {"replay.capacity": 10 * episodes})
+    return {
+        "demar": our_update(PARTICLE, large, episodes=10 * episodes),
+        "usual replay": our_update(PARTICLE, usual, episodes=episodes),
+    }
+
+
 def _ensembles(machine: Machine) -> Contenders:
     spec, settings = (
         open_builtin(_ADVERSARY, {}).spec,
@@ -94,6 +110,8 @@ WORKLOADS = {
     "battle": Workload("QMIX update, 8 agents, 63 steps", "ms", partial(_qmix_update, BATTLE)),
     "training": Workload("simple_spread, 1 update per episode", "steps/s", partial(_training, 1, 6_400)),
     "light-training": Workload("simple_spread, 1 update per 8", "steps/s", partial(_training, 1 / 8, 32_000)),
+    "seeds": Workload("A sweep of ten seeds of `training`", "steps/s", _seeds, most_rounds=1),
+    "large-replay": Workload("Particle update from ten times the replay", "ms", _large_replay),
     "ensembles": Workload("DEMAR update, K = H = 10", "ms", _ensembles),
     "members": Workload("Update of four members on grid/pass", "ms", _members),
     "bonuses": Workload("Update of four explorers, 8 agents", "ms", _bonuses),

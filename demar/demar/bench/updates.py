@@ -46,11 +46,15 @@ def random_episodes(spec: TaskSpec, count: int, members: int = 1) -> list[Episod
     return episodes
 
 
-def our_update(spec: TaskSpec, settings: Settings, ticks: int = 1) -> Callable[[], float]:
+def our_update(
+    spec: TaskSpec, settings: Settings, ticks: int = 1, episodes: int = _EPISODES
+) -> Callable[[], float]:
     """What times one round, as the milliseconds of so many `ticks`. A tick updates every member."""
     device = open_device(settings.device, settings.fused)
     learner = Learner(spec, settings, device)
-    learner.ingest(random_episodes(spec, _EPISODES, settings.population.size))
+    some = random_episodes(spec, _EPISODES, settings.population.size)
+    while learner.cursor < episodes:
+        learner.ingest(some)
     return lambda: ticks * _time_round(learner.tick, device)
 
 
