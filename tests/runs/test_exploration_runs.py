@@ -7,6 +7,7 @@ import pytest
 
 import demar
 from demar import SettingsError
+from demar.report.runs import read_runs
 from demar.resolve import resolve
 from demar_coordinator.run_folder import RunFolder
 from small_runs import saved_weights, train_small, untimed_metrics
@@ -57,6 +58,22 @@ def test_the_command_that_began_a_released_run_resumes_it_with_its_fixed_weights
     after = demar.train(out=out, steps=before["step"] + 1, threads=1, progress=False, **given).metrics[-1]
     assert folder.settings().population.state_weight == 0.003 and "keeps its fixed bonus" in caplog.text
     assert before["states_visited"] < after["states_visited"] <= before["states_visited"] + 4 * 30
+
+
+def test_a_sweep_refuses_a_method_that_cannot_serve_before_any_entry_starts(tmp_path):
+    (tmp_path / "sweep.yaml").write_text(
+        "tasks: [battle/3m]\nexplorations: [none, cmae]\nsettings: {steps: 1}"
+    )
+    with pytest.raises(SettingsError, match="only on the grid/ tasks"):
+        demar.sweep(tmp_path / "sweep.yaml", out=tmp_path / "runs", progress=False)
+    assert not (tmp_path / "runs").exists()
+
+
+def test_a_run_that_ends_early_is_reported_as_finished(tmp_path):
+    settings = {"env.args": {"size": 3}, "evaluation.stop_after": 1, "evaluation.every": 50, "steps": 20_000}
+    result = demar.train("grid/room", explore="count", out=tmp_path, threads=1, progress=False, **settings)
+    assert result.metrics[-1]["step"] < 20_000 and "stayed solved" in result.report.read_text()
+    assert read_runs([tmp_path])[0].status == "finished"
 
 
 def test_the_usual_count_has_none_of_our_aids():

@@ -23,7 +23,8 @@ Words = Annotated[
 ]
 _METHODS = get_args(Settings.model_fields["method"].annotation)
 Method = Annotated[str | None, Option(metavar="NAME", help=f"{', '.join(_METHODS[:-1])} or {_METHODS[-1]}.")]
-Explore = Annotated[str | None, Option(metavar="NAME", help="population, count or none.")]
+_EXPLORATIONS = get_args(Settings.model_fields["explore"].annotation)
+Explore = Annotated[str | None, Option(metavar="NAME", help=f"One of {', '.join(_EXPLORATIONS)}.")]
 Config = Annotated[Path | None, Option(metavar="FILE", help="Settings in YAML.")]
 Out = Annotated[Path | None, Option(metavar="DIR", help="The run folder. By default, one under runs/.")]
 Jobs = Annotated[

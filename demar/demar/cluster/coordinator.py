@@ -17,6 +17,7 @@ from demar_coordinator.run_folder import RunFolder, file_errors
 from demar_coordinator.server import CoordinatorService
 from demar_coordinator.shared_run import SharedRun
 from demar_core.errors import SettingsError
+from demar_core.families import check_cluster
 from demar_core.settings import Settings
 from demar_core.waiting import Wait
 from demar_proto.access import Access
@@ -38,6 +39,7 @@ def run_coordinator(
 ) -> None:
     if settings.replay.redis_url:
         raise SettingsError("Only the replay service talks to Redis. Give it DEMAR_REDIS_URL instead.")
+    check_cluster(settings)
     access, signals = Access.from_environment(), StopSignals()
     check_exposure(listen, access)
     check_address(replay)

@@ -11,6 +11,7 @@ from demar.report.formats import figure, interval, setting
 from demar.report.q_range import range_warning
 from demar.report.runs import ending
 from demar_coordinator.run_folder import RunFolder
+from demar_coordinator.solving import has_stayed_solved
 from demar_core.settings import dotted
 
 
@@ -37,6 +38,7 @@ def render_page(folder: RunFolder) -> str:
         failure=failure,
         ending=failure and ending(failure),
         last=last,
+        is_solved=has_stayed_solved(rows, settings.evaluation.stop_after),
         last_figures=[(name, figure(value, name)) for name, value in last.items()],
         run_charts=[(chart, draw_chart(chart, steps)) for chart in run_charts(rows)],
         value_charts=[(chart, draw_chart(chart, steps)) for chart in value_charts(rows)],

@@ -10,6 +10,7 @@ from pydantic import BaseModel, ValidationError
 
 from demar_coordinator.coordinator import Metrics
 from demar_coordinator.run_folder import Failure, RunFolder, file_errors
+from demar_coordinator.solving import has_stayed_solved
 from demar_core.arrays import Array, State
 from demar_core.errors import DivergedError, RunFolderError
 from demar_core.settings import Settings
@@ -44,6 +45,8 @@ class Run:
     selection: Array | None = None
     """A population's probabilities [T, M]."""
     heat: Array | None = None
+    is_solved: bool = False
+    """Whether it has met its `evaluation.stop_after`."""
 
     @property
     def last_step(self) -> int:
@@ -64,7 +67,8 @@ class Run:
     def status(self) -> str:
         if self.failure:
             return ending(self.failure)
-        return "finished" if self.settings and self.last_step >= self.settings.steps else "unfinished"
+        is_whole = self.settings and self.last_step >= self.settings.steps
+        return "finished" if is_whole or self.is_solved else "unfinished"
 
     @property
     def left_range_at(self) -> int | None:
@@ -121,7 +125,8 @@ def _read(path: Path) -> Run:
     if saved.get("history") and not rows:
         raise RunFolderError(f"The run in {path} has lost its {folder.metrics.name}.")
     try:
-        return Run(path, settings.seed, entry, failure, settings, *_columns(rows), saved.get("heat"))
+        columns, is_solved = _columns(rows), has_stayed_solved(rows, settings.evaluation.stop_after)
+        return Run(path, settings.seed, entry, failure, settings, *columns, saved.get("heat"), is_solved)
     except (KeyError, TypeError, ValueError, OverflowError):
         raise RunFolderError(
             f"{folder.metrics} is damaged: its rows should hold numbers, with steps that rise."

@@ -14,6 +14,7 @@ from demar.sweeps.file import located
 from demar.sweeps.machine import Machine
 from demar.trackers import check_trackers
 from demar.training import open_environment
+from demar_core.families import check_family
 from demar_core.settings import Settings
 from demar_core.task import TaskSpec
 from demar_envs.builtin import BUILTIN_TASKS
@@ -34,6 +35,7 @@ def prepare(entries: list[Entry]) -> Machine:
             check_trackers(settings)
             task = json.dumps([settings.task, settings.env.args, settings.env.max_steps, settings.env.python])
             spec = specs[task] = specs.get(task) or _tried_task(settings)
+            check_family(spec, settings)
             device, needs[home] = open_device(settings.device, settings.fused), _PROCESS_BYTES
             if device.type == "cpu":  # asking a GPU for its memory would tie some up for the whole sweep
                 check_memory(spec, settings, device)
