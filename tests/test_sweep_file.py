@@ -197,7 +197,8 @@ def test_the_example_is_a_sweep():
 def admitted(machine, **settings):
     """The devices of as many entries as run at once."""
     busy, entries = [], entries_of(PASS + "seeds: 9", **settings)
-    machine = replace(machine, needs={entries[0].path.parent: 10})
+    needs = {entries[0].path.parent: 10}
+    machine = replace(machine, needs=needs, gpu_needs=needs)
     for entry in entries:
         if machine.has_room(entry, busy):
             busy.append((entry, machine.device_for(entry, busy)))
@@ -205,13 +206,17 @@ def admitted(machine, **settings):
 
 
 def test_entries_share_the_cores_memory_and_gpus():
-    machine = Machine(cores=5, gpus=3, memory=100)
+    machine = Machine(cores=5, memory=100, gpu_memory=[5, 5, 5])
     assert admitted(machine) == ["cpu"] * 5
     assert admitted(machine, threads=2) == ["cpu"] * 2
     assert admitted(machine, threads=8) == ["cpu"]
     assert admitted(replace(machine, memory=39)) == ["cpu"] * 3
     assert admitted(machine, device="cuda") == ["cuda:0", "cuda:1", "cuda:2"]
     assert admitted(machine, device="cuda:1") == ["cuda:1"]
+    roomy = replace(machine, gpu_memory=[25, 35])
+    assert admitted(roomy, device="cuda") == ["cuda:0", "cuda:1", "cuda:0", "cuda:1"]
+    assert admitted(roomy, device="cuda:1") == ["cuda:1"] * 3
+    assert admitted(replace(machine, gpu_memory=[1000]), device="cuda") == ["cuda:0"] * 5
 
 
 def test_indices_are_given_as_slurm_takes_them():

@@ -1,8 +1,7 @@
 """`demar.train`: from a task and settings to a finished run folder."""
 
-import logging
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
@@ -12,9 +11,9 @@ from demar.resolve import default_folder, resolve
 from demar.trackers import check_trackers
 from demar_coordinator.coordinator import Metrics
 from demar_coordinator.run_folder import RunFolder, file_errors
-from demar_core.errors import RunFolderError, SettingsError
+from demar_core.errors import SettingsError
 from demar_core.families import check_cluster, check_family
-from demar_core.settings import WEIGHTS, Settings
+from demar_core.settings import Settings
 from demar_core.task import VectorEnv
 from demar_envs.registry import open_task
 
@@ -56,7 +55,6 @@ def train_with(
     settings: Settings, out: str | PathLike[str] | None, actors: int | None, progress: bool
 ) -> Result:
     """Everything that can be refused is refused before the folder is made or changed."""
-    settings = with_stored_weights(settings, out)
     folder = folder_for(settings, out)
     if actors is not None and (type(actors) is not int or not 1 <= actors <= MOST_LOCAL_ACTORS):
         raise SettingsError(f"--actors {actors!r}: should be a whole number from 1 to {MOST_LOCAL_ACTORS}.")
@@ -78,27 +76,10 @@ def train_with(
         return Result(folder.path, folder.report, folder.read_metrics())
 
 
-def _named_folder(settings: Settings, out: str | PathLike[str] | None) -> RunFolder:
-    return RunFolder(default_folder(settings) if out is None else Path(out).expanduser())
-
-
-def with_stored_weights(settings: Settings, out: str | PathLike[str] | None) -> Settings:
-    """A run that began with fixed bonus weights keeps them, though its preset's are now automatic."""
-    folder, kept = _named_folder(settings, out), {}
-    with suppress(RunFolderError, OSError):  # `folder_for` explains those that matter
-        stored = folder.settings().population
-        automatic = (name for name in WEIGHTS if getattr(settings.population, name) is None)
-        kept = {name: weight for name in automatic if (weight := getattr(stored, name)) is not None}
-    if not kept:
-        return settings
-    logging.getLogger(__name__).warning(f"The run in {folder.path} keeps its fixed bonus weights.")
-    return settings.model_copy(update={"population": settings.population.model_copy(update=kept)})
-
-
 def folder_for(settings: Settings, out: str | PathLike[str] | None) -> RunFolder:
     """A folder that may take this run."""
     check_trackers(settings)
-    folder = _named_folder(settings, out)
+    folder = RunFolder(default_folder(settings) if out is None else Path(out).expanduser())
     with file_errors(folder.path):
         folder.check(settings)
         folder.failure()  # a damaged record is refused now, and not by the report after a save
@@ -107,7 +88,7 @@ def folder_for(settings: Settings, out: str | PathLike[str] | None) -> RunFolder
 
 @contextmanager
 def open_environment(settings: Settings) -> Iterator[VectorEnv]:
-    """The task, if its exploration method can serve it."""
+    """The task, if its exploration method and agent network can serve it."""
     with closing(open_task(settings.task, settings.env)) as env:
         check_family(env.spec, settings)
         yield env

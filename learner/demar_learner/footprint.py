@@ -48,10 +48,11 @@ def host_memory() -> int:
     return int(min(psutil.virtual_memory().total, math.inf if limit == "max" else int(limit)))
 
 
-def check_memory(spec: TaskSpec, settings: Settings, device: torch.device) -> None:
+def memory_needs(spec: TaskSpec, settings: Settings) -> dict[str, float]:
+    """The bytes on the learner's device, by their use."""
     learner, members = settings.learner, settings.population.size
     row_bytes = _row_bytes(spec)
-    agent, state, *_, ensembles = compose(spec, settings, portable, device)
+    agent, state, *_, ensembles = compose(spec, settings, portable, torch.device("cpu"))
     parameters = sum(layout.size * copies for layout, copies in ensembles.values())
     activations = agent.activations * agent.lanes * learner.agent_nets
     activations += sum(
@@ -61,18 +62,22 @@ def check_memory(spec: TaskSpec, settings: Settings, device: torch.device) -> No
         mixer, past = ensembles["mixer"][0], learner.past_mixers * learner.mixers
         parameters += past * mixer.size // 4
         activations += past * mixer.outputs // 2
-    if learner.target_rule == "softmax" and device.type == "cuda":  # every unit of every deviation at once
+    if learner.target_rule == "softmax" and settings.device != "cpu":  # every unit of every deviation at once
         activations += learner.mixers * spec.agents * spec.actions * learner.mixer_width
     if settings.env.noise != "none":  # one-hots are written out, for the online and the target networks
         activations += agent.lanes * agent.width + state.size + state.hot_size
     rows = episode_rows(spec, settings)
     sampled = learner.batch_size * (rows if agent.recurrent else min(rows, learner.window + 1))
-    needs = {
+    return {
         "replay (lower replay.capacity)": replay_bytes(spec, settings),
         "weights (lower learner.hidden or the ensembles)": members * parameters * _FLOAT * _COPIES_OF_WEIGHTS,
         "a batch (lower learner.batch_size)": members * sampled * (row_bytes + 2 * _FLOAT * activations),
         "episodes in play (lower actor.envs)": 3 * settings.actor.envs * rows * row_bytes,
     }
+
+
+def check_memory(spec: TaskSpec, settings: Settings, device: torch.device) -> None:
+    needs = memory_needs(spec, settings)
     memory = torch.cuda.mem_get_info(device)[1] if device.type == "cuda" else host_memory()
     if sum(needs.values()) > memory:
         largest = max(needs, key=needs.__getitem__)

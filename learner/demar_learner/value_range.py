@@ -37,7 +37,7 @@ def remedy(too_high: bool, settings: Settings) -> str:
         return "Lower learner.mixer_subset or learner.learning_rate, or set env.normalize_observations=true."
     if settings.learner.adaptive:
         return "Raise learner.mixers or learner.regularizer, or lower learner.learning_rate."
-    return "Use --method demar-auto, or let `demar tune` find a learner.regularizer that holds it."
+    return "Use --method demar-auto, or let `demar tune` find settings that hold it."
 
 
 class RangeWatch:

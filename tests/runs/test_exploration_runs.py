@@ -49,14 +49,11 @@ def test_a_method_that_cannot_serve_is_refused_before_a_folder_is_made(tmp_path,
     assert not (tmp_path / "run").exists()
 
 
-def test_the_command_that_began_a_released_run_resumes_it_with_its_fixed_weights(tmp_path, caplog):
+def test_a_released_run_counts_on_from_its_stored_states(tmp_path):
     out = shutil.copytree(Path(__file__).parents[1] / "stored_runs/format-1-grid-cluster", tmp_path / "run")
-    folder = RunFolder(out)
-    given = {key: value for key, value in folder.settings().experiment().items() if "_weight" not in key}
-    assert resolve(given["task"], None, given).population.state_weight is None
-    before = folder.read_metrics()[-1]
-    after = demar.train(out=out, steps=before["step"] + 1, threads=1, progress=False, **given).metrics[-1]
-    assert folder.settings().population.state_weight == 0.003 and "keeps its fixed bonus" in caplog.text
+    before = RunFolder(out).read_metrics()[-1]
+    given = {"config": out / "config.yaml", "steps": before["step"] + 1, "threads": 1}
+    after = demar.train("grid/pass", out=out, progress=False, **given).metrics[-1]
     assert before["states_visited"] < after["states_visited"] <= before["states_visited"] + 4 * 30
 
 

@@ -11,8 +11,6 @@ Explore = Literal[
     "population", "count", "raw-count", "rnd", "same", "eiti", "emc", "cds", "dvd", "erl", "cmae", "none"
 ]
 
-WEIGHTS = ("state_weight", "policy_weight", "count_weight")
-"""The population's settings that are fixed unless a preset makes them automatic."""
 
 _SERVES = {
     "objective": ("population",),

@@ -57,9 +57,8 @@ def coordinator(
     with _service():
         settings = resolve(task, config, explicit_settings(method, explore, words))
         from demar.cluster.coordinator import run_coordinator
-        from demar.training import folder_for, with_stored_weights
+        from demar.training import folder_for
 
-        settings = with_stored_weights(settings, out)
         run_coordinator(settings, folder_for(settings, out), listen, replay, metrics)
 
 

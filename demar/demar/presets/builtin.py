@@ -1,7 +1,6 @@
 """The presets of the built-in tasks."""
 
 from demar.presets.base import Preset, ensembles
-from demar.presets.explorations import AUTOMATIC_WEIGHTS
 
 # The DEMAR paper's code on its particle tasks.
 _PAPER: Preset = {
@@ -17,7 +16,8 @@ _GRID: Preset = {
     "steps": 1_000_000,
     "actor.envs": 16,
     "actor.epsilon_end": 0.1,
-    **AUTOMATIC_WEIGHTS,
+    "population.state_weight": 0.003,
+    "population.policy_weight": 0.001,
     "population.fade": True,
     "learner.agent": "mlp",
     "learner.dueling": True,

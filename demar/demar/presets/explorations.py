@@ -1,9 +1,6 @@
 """The presets of the exploration methods."""
 
 from demar.presets.base import Preset
-from demar_core.settings import WEIGHTS
-
-AUTOMATIC_WEIGHTS: Preset = {f"population.{name}": None for name in WEIGHTS}
 
 _SHARED_SUCCESSES: Preset = {"replay.success_share": 0.25}
 _UNIFORM: Preset = {"population.uniform_share": 1.0}

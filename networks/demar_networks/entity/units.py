@@ -6,15 +6,14 @@ Sizes: n rows of inputs, E enemies, F features of a unit.
 import torch
 from torch import Tensor
 
-from demar_core.entities import Block, EntityLayout
-from demar_core.errors import SettingsError
+from demar_core.entities import Block
+from demar_core.families import checked_layout
 from demar_core.settings import Settings
 from demar_core.task import TaskSpec
 from demar_networks.architecture import BuiltIn
 from demar_networks.kernels import Kernels
 from demar_networks.parameters import Layer
 
-_BLOCKS = ("moves", "enemies", "allies", "own")
 _HEALER = "medivac"
 
 
@@ -23,7 +22,7 @@ class EntityAgent(BuiltIn):
 
     def __init__(self, spec: TaskSpec, settings: Settings, kernels: Kernels, device: torch.device) -> None:
         super().__init__(spec, settings, kernels, device)
-        blocks = _checked_layout(spec, settings).observation
+        blocks = checked_layout(spec, settings).observation
         self._moves, self._own = blocks["moves"], blocks["own"]
         self._others = {name: blocks[name] for name in ("enemies", "allies") if blocks[name].count}
         enemies = blocks["enemies"].count
@@ -63,27 +62,3 @@ def units_in(block: Block, dense: Tensor) -> Tensor:
 def on_units(kernels: Kernels, units: Tensor, layer: Layer, relu: bool = False) -> Tensor:
     """[M, K, n, count, O] from `units` [M, n, count, F]."""
     return kernels.linear(units.flatten(1, 2)[:, None], layer, relu).unflatten(2, (-1, units.shape[2]))
-
-
-def _checked_layout(spec: TaskSpec, settings: Settings) -> EntityLayout:
-    layout, agent = spec.entities, f"learner.agent={settings.learner.agent}"
-    if layout is None:
-        raise SettingsError(
-            f"{agent} must know where each unit sits in an observation, and {settings.task} has no such "
-            "entity layout. The battle/ tasks have one, and so have smac: and smacv2: with their usual "
-            "observations. Use learner.agent=gru."
-        )
-    blocks = layout.observation
-    if missing := [name for name in _BLOCKS if name not in blocks]:
-        raise SettingsError(f"{agent} needs the block '{missing[0]}' in the task's entity layout.")
-    needs = {
-        "blocks that lie within the observation": layout.observation_size <= spec.observation.size,
-        "one block of moves and one of own features": blocks["moves"].count == blocks["own"].count == 1,
-        "every other agent as an ally": blocks["allies"].count == spec.agents - 1,
-        "an action per enemy, after the agent's own": 0 < blocks["enemies"].count < spec.actions,
-    }
-    if unmet := [need for need, is_met in needs.items() if not is_met]:
-        raise SettingsError(f"{agent} needs an entity layout with {unmet[0]}.")
-    if settings.learner.dueling:
-        raise SettingsError(f"learner.dueling=true needs learner.agent=gru or mlp, not {agent}.")
-    return layout
