@@ -1,7 +1,6 @@
 """`demar.train`: from a task and settings to a finished run folder."""
 
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
@@ -86,9 +85,10 @@ def folder_for(settings: Settings, out: str | PathLike[str] | None) -> RunFolder
     return folder
 
 
-@contextmanager
-def open_environment(settings: Settings) -> Iterator[VectorEnv]:
+def open_environment(settings: Settings) -> AbstractContextManager[VectorEnv]:
     """The task, if its exploration method and agent network can serve it."""
-    with closing(open_task(settings.task, settings.env)) as env:
+    with ExitStack() as if_refused:
+        env = if_refused.enter_context(closing(open_task(settings.task, settings.env)))
         check_family(env.spec, settings)
-        yield env
+        if_refused.pop_all()
+    return closing(env)
