@@ -11,6 +11,7 @@ import pytest
 
 from demar import resolve, training
 from demar.cli import main
+from demar.sweeps import entries
 
 ROOT = Path(__file__).parent.parent
 BLOCK = re.compile(r'^```(\w*)(?: title="(.*?)")?\n(.*?)^```$', re.MULTILINE | re.DOTALL)
@@ -39,9 +40,6 @@ def run_line(words, monkeypatch):
         subprocess.run([sys.executable, *arguments], check=True, timeout=240)
         return
     assert program == "demar"
-    if arguments[0] == "sweep":  # its entries are processes of their own
-        arguments = [word for word in arguments if word.partition("=")[0] not in TINY]
-        arguments += [f"{key}={value}" for key, value in TINY.items()]
     monkeypatch.setattr(sys, "argv", words[:1] + arguments)
     with pytest.raises(SystemExit) as exit:
         main()
@@ -53,7 +51,7 @@ def test_the_examples_of_a_page_run(page, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
     usual = resolve.resolve
-    for module in (resolve, training):
+    for module in (resolve, training, entries):
         monkeypatch.setattr(module, "resolve", lambda task, config, given: usual(task, config, given | TINY))
     names = {}
     for language, name, text in blocks(page):

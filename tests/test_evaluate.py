@@ -18,6 +18,8 @@ from demar_core.seeding import Stream
 from pretend_gpu import GPU, PretendGpu
 from small_runs import TOYS, contents, train_small
 
+pytestmark = pytest.mark.usefixtures("no_charts")
+
 SPREAD = "mpe/simple_spread"
 
 

@@ -29,6 +29,8 @@ example = runpy.run_path(EXAMPLE)
 OWN_AGENT = """
 from torch import nn
 
+pytestmark = pytest.mark.usefixtures("no_charts")
+
 class Agent(nn.Module):
     memory_size = 8
 

@@ -11,6 +11,8 @@ from demar.saved_team import load_team
 from small_runs import saved_weights, train_small, untimed_metrics
 from toy_parts import EXAMPLE_PARTS, EXAMPLES
 
+pytestmark = pytest.mark.usefixtures("no_charts")
+
 TASK = "mpe/simple_spread"
 RANDOM_BONUS = {"bonus": "toy_parts:Counts", "bonus_args": {"noise": 1.0}}
 

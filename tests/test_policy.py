@@ -15,6 +15,8 @@ from demar_core.messages import Weights
 from local_envs import open_here
 from toy_envs import Awkward, Steady
 
+pytestmark = pytest.mark.usefixtures("no_charts")
+
 TOYS = Path(__file__).with_name("toy_envs.py")
 AWKWARD, GRID, SPREAD = f"{TOYS}:awkward", "grid/pass", "mpe/simple_spread"
 ARGS = {AWKWARD: {}, GRID: {"size": 10, "max_steps": 20}, SPREAD: {"max_cycles": 10}}

@@ -14,6 +14,8 @@ from demar_envs.pictures import TEAM
 from random_teams import random_run
 from small_runs import TOYS, contents
 
+pytestmark = pytest.mark.usefixtures("no_charts")
+
 DRAWN = TOYS.with_name("drawn_envs.py")
 GRID_ARGS = {"size": 10, "max_steps": 12}
 

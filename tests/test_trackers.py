@@ -12,6 +12,8 @@ from demar.trackers import tracking
 from demar_core.settings import Settings
 from small_runs import train_small
 
+pytestmark = pytest.mark.usefixtures("no_charts")
+
 TASK = "mpe/simple_spread"
 
 

@@ -9,6 +9,8 @@ from demar.saved_team import load_team
 from demar_networks.team import Teams
 from small_runs import saved_weights, train_small, untimed_metrics
 
+pytestmark = pytest.mark.usefixtures("no_charts")
+
 BATTLE, ENTITY_AGENTS = "battle/3m", ("asn", "updet", "atm")
 NETWORKS = {name: {"agent": name} for name in ENTITY_AGENTS} | {"unshared": {"share_agents": False}}
 EVERYTHING = {

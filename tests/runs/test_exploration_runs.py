@@ -12,6 +12,8 @@ from demar.resolve import resolve
 from demar_coordinator.run_folder import RunFolder
 from small_runs import saved_weights, train_small, untimed_metrics
 
+pytestmark = pytest.mark.usefixtures("no_charts")
+
 SWEEPS = Path(__file__).parents[2] / "benchmarks" / "exploration_paper"
 
 

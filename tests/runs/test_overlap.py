@@ -19,6 +19,8 @@ from demar_learner.learner import Learner
 from learning import CPU, REAL, make_settings, random_episodes
 from small_runs import Killed, assert_same_run, on_call, train_small
 
+pytestmark = pytest.mark.usefixtures("no_charts")
+
 TASK = "mpe/simple_spread"
 
 

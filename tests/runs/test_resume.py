@@ -22,6 +22,8 @@ from small_runs import (
     untimed_metrics,
 )
 
+pytestmark = pytest.mark.usefixtures("no_charts")
+
 
 @pytest.fixture(scope="module", params=SMALL)
 def unbroken(request, tmp_path_factory):

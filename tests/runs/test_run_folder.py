@@ -12,6 +12,8 @@ import demar
 from demar_coordinator.run_folder import RunFolder
 from small_runs import TOYS, contents, run, saved_weights, train_command, train_small
 
+pytestmark = pytest.mark.usefixtures("no_charts")
+
 TASK = "grid/pass"
 
 

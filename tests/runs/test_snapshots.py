@@ -12,6 +12,8 @@ from demar_coordinator.run_folder import RunFolder
 from demar_proto.state_codec import decode_state, encode_state
 from small_runs import TOYS, contents, train_small
 
+pytestmark = pytest.mark.usefixtures("no_charts")
+
 TASK = "mpe/simple_spread"
 OFTEN = {"evaluation": {"every": 100}, "checkpoint": {"snapshots": 4}}
 

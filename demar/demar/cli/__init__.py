@@ -1,6 +1,5 @@
 """The `demar` command. Each command imports what it needs when it runs, so that help and errors are quick."""
 
-import os
 from importlib.metadata import version
 from typing import Annotated
 
@@ -9,6 +8,7 @@ import typer
 from demar.cli import bench, evaluate, export, render, report, services, sweep, tasks, tune
 from demar.cli.arguments import Config, Explore, Method, Out, Task, Words, explicit_settings
 from demar.cli.exits import without_tracebacks
+from demar.cli.process import set_up_process
 
 app = typer.Typer(
     add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
@@ -58,8 +58,5 @@ for _commands in (tasks, evaluate, render, export, sweep, tune, report, bench, s
 
 
 def main() -> None:
-    os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # our errors name the cause; gRPC's log repeats it
-    if "OMP_WAIT_POLICY" not in os.environ:
-        # Idle threads spin a hundred times longer by default, and starve other runs on the same cores.
-        os.environ.setdefault("GOMP_SPINCOUNT", "3000")
+    set_up_process()
     app(prog_name="demar")

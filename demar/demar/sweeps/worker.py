@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 from demar.cli.exits import without_tracebacks
+from demar.cli.process import set_up_process
 from demar.sweeps.records import record_failure
 from demar.training import train_with
 from demar_coordinator.run_folder import RunFolder
@@ -14,6 +15,7 @@ from demar_core.yaml_text import read_value
 
 
 def main() -> None:
+    set_up_process()
     path, settings = (
         Path(sys.argv[1]),
         parse(Settings, read_value("the entry", sys.stdin.buffer.read().decode())),
