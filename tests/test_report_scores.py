@@ -177,3 +177,12 @@ def test_marl_eval_gets_even_data_under_names_that_it_can_use(tmp_path, add):
     }
     add([1], task="mpe/x", seed=1, **shared)
     assert marl_eval_file(scored(tmp_path))[1] == ["mpe"]
+
+
+def test_a_run_that_stopped_when_solved_does_not_hold_back_an_extended_comparison(add, tmp_path):
+    add([1, 1], {"success": [1, 1]}, method="qmix", **{"evaluation.stop_after": 100})
+    add(range(8), {"success": [0] * 8}, steps=800, **{"evaluation.stop_after": 100})
+    [scores] = scored(tmp_path)
+    outcomes = scores.metrics["return"].outcomes
+    assert [list(outcomes[label].scores.values()) for label in ("qmix", "demar")] == [[1], [7]]
+    assert outcomes["qmix"].curve[0, -1] == 1

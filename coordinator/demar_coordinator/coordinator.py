@@ -87,14 +87,12 @@ class Coordinator:
 
     def review(self, diagnostics: Diagnostics) -> None:
         """Take the learner's figures once it has caught up, and pin the weights if an evaluation is due."""
-        self.updates, self.warning, self._scripts = (
-            diagnostics.updates,
-            diagnostics.warning,
-            diagnostics.scripts,
-        )
-        if not self.steps_to_evaluation and self.step > self._last_totals.get("step", 0):
+        self.updates, self.warning = diagnostics.updates, diagnostics.warning
+        self._scripts = diagnostics.scripts
+        is_due = not self.steps_to_evaluation and self.step > self._last_totals.get("step", 0)
+        if is_due and diagnostics.measures is not None:
             selection = self.population.selection().tolist()
-            figures = self._figures(diagnostics)
+            figures = self._figures(diagnostics) | diagnostics.measures
             self.evaluations.append(Evaluation(self.weights, figures, self.population.best(), selection))
             self.heat = diagnostics.heat
 
@@ -112,7 +110,7 @@ class Coordinator:
         figures["train_return"] = since["train_return"] / since["episodes"]
         if diagnostics.states_visited is not None:
             figures["states_visited"] = diagnostics.states_visited
-        return figures | diagnostics.measures
+        return figures
 
     def evaluation_seed(self, step: int) -> tuple[int, ...]:
         return self._settings.seed, Stream.EVALUATION, step

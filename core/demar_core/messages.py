@@ -56,8 +56,8 @@ class Diagnostics:
     """Distinct states, where they can be counted."""
     heat: Array | None
     """[M, y, x] steps that each member's agents spent in each cell, on a grid."""
-    measures: dict[str, float] = field(default_factory=dict)
-    """Further metrics, as they stand now. They are only taken for an evaluation."""
+    measures: dict[str, float] | None = field(default_factory=dict)
+    """Further metrics, as they stand now. None where they were not taken: an evaluation waits for them."""
     warning: str = ""
     """What is wrong with the values, and its remedy."""
     scripts: Array | None = None

@@ -26,7 +26,9 @@ def episode_rows(spec: TaskSpec, settings: Settings) -> int:
 def replay_rows(spec: TaskSpec, settings: Settings) -> int:
     """The rows that a full replay of typical episodes holds."""
     replay = settings.replay
-    return (settings.population.size * replay.capacity + replay.successes) * episode_rows(spec, settings)
+    return (
+        settings.of_trained_members().population.size * replay.capacity + replay.successes
+    ) * episode_rows(spec, settings)
 
 
 def _row_bytes(spec: TaskSpec) -> int:
@@ -50,7 +52,7 @@ def host_memory() -> int:
 
 def memory_needs(spec: TaskSpec, settings: Settings) -> dict[str, float]:
     """The bytes on the learner's device, by their use."""
-    learner, members = settings.learner, settings.population.size
+    learner, members = settings.learner, settings.of_trained_members().population.size
     row_bytes = _row_bytes(spec)
     agent, state, *_, ensembles = compose(spec, settings, portable, torch.device("cpu"))
     parameters = sum(layout.size * copies for layout, copies in ensembles.values())

@@ -9,7 +9,7 @@ from demar_learner.mirror import Mirror
 from demar_learner.normalizer import Normalizer
 from demar_learner.probe import Findings, mean_figures, newest_batch, probe
 from demar_learner.steering import LOOK_EPISODES
-from demar_learner.value_range import RangeWatch, ValueRange
+from demar_learner.value_range import RangeWatch, ValueRange, horizon
 from demar_learner.values import Values
 
 
@@ -26,7 +26,7 @@ class Inspector:
     ) -> None:
         self._settings, self._values, self._mirror = settings, values, mirror
         self._exploration, self._normalizer = exploration, normalizer
-        self._task_weight = 0.0 if settings.env.reward_free else 1.0
+        self._task_weight = settings.env.task_weight
         self.watch = RangeWatch(self._value_range, settings)
 
     def measures(self) -> dict[str, float]:
@@ -57,11 +57,11 @@ class Inspector:
 
     def _value_range(self) -> ValueRange:
         """What the rewards in replay, and the bonuses of the newest episodes, allow."""
-        least, greatest, longest = self._mirror.extremes()
+        least, greatest, longest, all_end = self._mirror.extremes()
         spread = 0.0
         if self._exploration.gives_bonus:
             batch = self._newest()
             bonus = self._exploration.bonus(batch)[batch.is_step]
             spread = float(bonus.abs().max()) / self._normalizer.reward_factor
         rewards = self._task_weight * least - spread, self._task_weight * greatest + spread
-        return ValueRange.of(*rewards, self._settings.learner.gamma, longest, self._unit)
+        return ValueRange.of(*rewards, horizon(self._settings.learner.gamma, longest, all_end), self._unit)

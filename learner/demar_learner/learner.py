@@ -48,7 +48,6 @@ class Learner:
         # A pool for each member's own episodes, then one for everyone's successes.
         capacities = [settings.replay.capacity] * self._members + [settings.replay.successes]
         self.mirror = Mirror(capacities, replay_rows(spec, settings), device)
-        self._task_weight = 0.0 if settings.env.reward_free else 1.0
         self._trainable_episodes = 0
         self.inspector = Inspector(settings, self.values, self.mirror, self.exploration, self.normalizer)
         self._sums = torch.zeros(3, dtype=torch.float64, device=device)
@@ -126,7 +125,7 @@ class Learner:
         """Update every member that has warmed up, each on its own batch."""
         warm, unit = self._warm(), self._settings.learner.reward_scale * self.normalizer.reward_factor
         scales = {
-            "reward_scale": np.array([self._task_weight * unit], np.float32),
+            "reward_scale": np.array([self._settings.env.task_weight * unit], np.float32),
             "units": np.array([1, 1 / unit, 1]),
         }
         with self._repeatable():
@@ -185,7 +184,7 @@ class Learner:
     def diagnostics(self, with_measures: bool = False) -> Diagnostics:
         visits, sums = self.exploration.visits, self._checked_sums()
         with self._repeatable():
-            measures = self.inspector.measures() | self.exploration.measures() if with_measures else {}
+            measures = self.inspector.measures() | self.exploration.measures() if with_measures else None
             warning = self.inspector.watch.warning(self.updates, sums["q_tot"])
         return Diagnostics(
             updates=self.updates,

@@ -83,11 +83,13 @@ class Mirror:
             self.count += 1
         return firsts
 
-    def extremes(self) -> tuple[float, float, int]:
-        """The least and greatest reward of the kept episodes, 0 counting as one, and their most steps."""
+    def extremes(self) -> tuple[float, float, int, bool]:
+        """The kept episodes' least and greatest reward (0 is one), most steps, and whether all terminated."""
         kept = self._kept()
         least, greatest = self.columns["rewards"].index_select(0, self._rows(kept)).aminmax()
-        return float(least), float(greatest), int(kept[:, STEPS].max())
+        ends = torch.as_tensor(kept[:, FIRST] + kept[:, STEPS] - 1, device=self._device)
+        all_end = bool(self.columns["terminal"].index_select(0, ends).all())
+        return float(least), float(greatest), int(kept[:, STEPS].max()), all_end
 
     def _append(self, columns: dict[str, Array]) -> None:
         first, self._end = self._end, self._end + len(columns["rewards"])

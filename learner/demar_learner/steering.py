@@ -51,12 +51,13 @@ class Steering:
     def steer(self, member: int, estimates: Array, returns: Array, rewards: Array) -> None:
         """All are [T], of the member's newest steps. `rewards` are scaled as in training."""
         self._pressure[member] = next_pressure(self._pressure[member], relative_gap(estimates, returns))
-        self._reward_square[member] = np.mean(rewards**2)
+        # Above 1, a penalty that kept pace would mute the mixer before it had grown to the rewards' size.
+        self._reward_square[member] = min(np.mean(rewards**2), 1.0)
         self._apply()
 
     def _apply(self) -> None:
         settings = self._settings
-        # The penalty competes with squared errors, which grow with the square of the rewards.
+        # The penalty competes with squared errors, which shrink with the square of the rewards.
         self.regularizers = settings.regularizer * self._reward_square * _REGULARIZER_REACH**self._pressure
         sizes = np.interp(self._pressure, [-1, 0, 1], [1, settings.mixer_subset, settings.mixers])
         self.mixer_subsets = sizes.round().astype(np.int64)

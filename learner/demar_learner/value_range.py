@@ -15,10 +15,9 @@ class ValueRange(NamedTuple):
     """How far outside it a value may lie from fitting errors alone."""
 
     @classmethod
-    def of(cls, least: float, greatest: float, gamma: float, longest: int, unit: float) -> Self:
-        """For steps that pay from `least` to `greatest`, and networks that learn them times `unit`."""
-        horizon = 1 / (1 - gamma) if gamma < 1 else longest
-        low, high = least * horizon, greatest * horizon
+    def of(cls, least: float, greatest: float, steps: float, unit: float) -> Self:
+        """For `steps` that pay from `least` to `greatest`, and networks that learn them times `unit`."""
+        low, high = least * steps, greatest * steps
         return cls(low, high, max(2 / unit, (high - low) / 20))
 
     @property
@@ -32,12 +31,23 @@ class ValueRange(NamedTuple):
         return not self.low - self.slack <= value <= self.high + self.slack
 
 
+def horizon(gamma: float, longest: int, all_end: bool) -> float:
+    """The most discounted steps that a value can sum. Better play may last twice the `longest` episode."""
+    if gamma == 1:
+        return 2 * longest
+    return (1 - all_end * gamma ** (2 * longest)) / (1 - gamma)
+
+
 def remedy(too_high: bool, settings: Settings) -> str:
+    learner = settings.learner
+    if learner.gamma == 1 and not settings.env.timeout_is_terminal:
+        return "If episodes are cut short, set env.timeout_is_terminal=true or a learner.gamma below 1."
     if not too_high:
-        return "Lower learner.mixer_subset or learner.learning_rate, or set env.normalize_observations=true."
-    if settings.learner.adaptive:
+        subset = "learner.mixer_subset or " * (learner.mixer_subset > 1)
+        return f"Lower {subset}learner.learning_rate, or set env.normalize_observations=true."
+    if learner.adaptive:
         return "Raise learner.mixers or learner.regularizer, or lower learner.learning_rate."
-    return "Use --method demar-auto, or let `demar tune` find settings that hold it."
+    return "Use --method demar-auto, or --method demar with the settings that `demar tune` finds."
 
 
 class RangeWatch:

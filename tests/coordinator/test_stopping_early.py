@@ -6,6 +6,8 @@ from demar_coordinator.coordinator import Coordinator
 from demar_core.messages import Diagnostics, Score, Weights
 from demar_core.settings import Settings
 
+MEASURES = {"q_true": 1.0}
+
 
 def coordinator_for(stop_after):
     coordinator = Coordinator(Settings(task="", evaluation={"every": 10, "stop_after": stop_after}))
@@ -13,9 +15,9 @@ def coordinator_for(stop_after):
     return coordinator
 
 
-def advance(coordinator, steps=10):
+def advance(coordinator, steps=10, measures=MEASURES):
     coordinator.record([Score(0, steps, 0.0, 0.0)])
-    coordinator.review(Diagnostics(0, {}, None, None))
+    coordinator.review(Diagnostics(0, {}, None, None, measures))
 
 
 def evaluate(coordinator, success):
@@ -41,7 +43,12 @@ def test_a_cluster_that_has_run_ahead_ends_on_one_more_evaluation():
         advance(coordinator, steps)
     evaluate(coordinator, 1), evaluate(coordinator, 1)
     assert not coordinator.collected  # or the learner would never report the figures for that evaluation
-    advance(coordinator, 2)
+    advance(coordinator, 2, measures=None)  # it has not heard of the early end yet
+    assert not (coordinator.collected or coordinator.evaluations or coordinator.steps_to_evaluation)
+    coordinator.review(Diagnostics(0, {}, None, None, MEASURES))
     assert coordinator.collected and not coordinator.finished
     evaluate(coordinator, 0)
-    assert coordinator.finished and coordinator.history[-1]["step"] == 25
+    assert coordinator.finished and (coordinator.history[-1]["step"], coordinator.history[-1]["q_true"]) == (
+        25,
+        1,
+    )

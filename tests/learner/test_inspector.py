@@ -12,6 +12,7 @@ from demar_learner.learner import Learner
 from demar_learner.probe import returns_to_go
 from demar_learner.sampling import draw_subsets
 from demar_learner.steering import Steering, next_pressure, reached_discount, relative_gap
+from demar_learner.value_range import remedy
 from learning import (
     CPU,
     GRID,
@@ -92,7 +93,7 @@ def test_measuring_changes_nothing(env):
 
 @pytest.mark.parametrize(
     ("bias", "words"),
-    [(50, "Q_tot is 1.*allow only -2 to 6.*demar-auto"), (-50, "Lower learner.mixer_")],
+    [(50, "Q_tot is 1.*allow only -2 to 6.*demar-auto"), (-50, "Lower learner.learning_")],
 )
 def test_a_value_out_of_range_is_told_in_its_first_round_and_until_it_is_back(bias, words):
     learner = Learner(REAL, make_settings(learner=VDN | {"gamma": 0.5, "target_period": 1}), CPU)
@@ -120,6 +121,17 @@ def test_the_range_follows_rewards_that_are_found_later():
     for _ in range(4):
         learner.tick()
         assert learner.diagnostics().warning == ""
+
+
+@pytest.mark.parametrize(("all_end", "steps"), [(True, 1.5), (False, 2)])
+def test_the_range_is_narrower_where_every_episode_ends(all_end, steps):
+    learner = Learner(REAL, make_settings(learner={"gamma": 0.5}), CPU)
+    learner.ingest([paying([-12], True), paying([8], all_end)])
+    assert (measures(learner)["q_low"], measures(learner)["q_high"]) == (-12 * steps, 8 * steps)
+
+
+def test_undiscounted_values_without_an_end_get_their_own_remedy():
+    assert "timeout_is_terminal" in remedy(False, make_settings(learner={"gamma": 1}))
 
 
 def test_the_gap_is_relative_to_the_returns():
@@ -151,9 +163,11 @@ def test_each_member_is_steered_by_its_own_gap():
     steering = Steering(settings.learner, 3)
     for _ in range(9):
         for member, estimate in enumerate([9.0, 1.0, -9.0]):
-            steering.steer(member, np.array([estimate]), np.ones(1), rewards=np.array([1.0, -3.0]))
+            steering.steer(member, np.array([estimate]), np.ones(1), rewards=np.array([0.1, -0.3]))
     assert steering.mixer_subsets.tolist() == [4, 2, 1]
-    assert steering.regularizers == pytest.approx([0.05 * 30, 0.05, 0.05 / 30])
+    assert steering.regularizers == pytest.approx([5e-4 * 30, 5e-4, 5e-4 / 30])
+    steering.steer(1, np.ones(1), np.ones(1), rewards=np.array([1000.0]))
+    assert steering.regularizers[1] == 0.01
 
 
 def test_subsets_of_several_sizes_hold_that_many_networks():

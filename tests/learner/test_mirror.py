@@ -62,6 +62,11 @@ def test_the_rows_of_evicted_episodes_are_used_again():
 
 def test_the_extremes_are_those_of_kept_episodes_and_outlast_a_restore():
     saved, restored = (Mirror([2], 10, CPU) for _ in range(2))
-    saved.add([({"rewards": np.float32(rewards)}, [0]) for rewards in ([9, 9, 9, 0], [1, -7, 0], [3, 0])])
+    saved.add(
+        [
+            ({"rewards": np.float32(rewards), "terminal": np.isin(rewards, (-7, 3))}, [0])
+            for rewards in ([9, 9, 9, 0], [1, -7, 0], [3, 0])
+        ]
+    )
     restored.restore(*saved.snapshot())
-    assert restored.extremes() == saved.extremes() == (-7, 3, 2)
+    assert restored.extremes() == saved.extremes() == (-7, 3, 2, True)

@@ -38,6 +38,11 @@ class EnvSettings(Section):
     python: str | None = None
     """The interpreter of those processes. Unset, it is demar's own."""
 
+    @property
+    def task_weight(self) -> float:
+        """What the task's own rewards count for in training."""
+        return 0.0 if self.reward_free else 1.0
+
     @model_validator(mode="after")
     def _check(self) -> Self:
         if self.python and not self.workers:

@@ -88,7 +88,7 @@ class _Follower:
             with self._phase("waiting"):
                 delivery = self._read(instruction)
             wants_checkpoint = delivery.wants_checkpoint
-            if delivery.episodes:
+            if delivery.episodes or not (instruction.steps_to_evaluation or instruction.collected):
                 self._series.count(delivery, self._learner.updates)
                 steps = sum(episode.steps for episode in delivery.episodes)
                 instruction = self._train(delivery.episodes, steps >= instruction.steps_to_evaluation)

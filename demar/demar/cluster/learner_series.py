@@ -32,7 +32,8 @@ class LearnerSeries:
         self._bound.set(1)
 
     def count(self, delivery: Delivery, updates: int) -> None:
-        episodes = delivery.episodes
+        if not (episodes := delivery.episodes):
+            return
         self._episodes.inc(len(episodes))
         self._steps.inc(sum(episode.steps for episode in episodes))
         self._staleness.set(max(0, updates - fmean(delivery.updates)))  # a restart takes `updates` back

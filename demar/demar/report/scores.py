@@ -69,7 +69,9 @@ def score_task(task: Task, measures: list[Measure], statistic: Statistic, step: 
     """By default, scores are taken at the smallest budget, so that no variant has had more steps."""
     settings = [run.settings for run in task.runs if run.settings]
     reach = max(run.reach for run in task.runs)
-    scored_step = min(reach, step or min((each.steps for each in settings), default=0))
+    # A run that stopped because it was solved would have ended there under any larger budget.
+    budgets = [run.settings.steps for run in task.runs if run.settings and not run.is_solved]
+    scored_step = min(reach, step or min(budgets, default=reach))
     every = max((each.evaluation.every for each in settings), default=1)
     stride = every * max(1, ceil(reach / every / _MOST_POINTS))
     steps = np.union1d(np.arange(stride, reach, stride), [scored_step, reach])
@@ -96,7 +98,8 @@ def _outcome(
     final = table[:, steps.searchsorted(scored_step)]
     scores = {run: float(score) for run, score in zip(values, final, strict=True) if not np.isnan(score)}
     curve = statistic(table, CURVE_RESAMPLES)
-    curve[:, steps > max(run.reach for run in runs)] = np.nan
+    if not any(run.is_solved for run in runs):
+        curve[:, steps > max(run.reach for run in runs)] = np.nan
     return Outcome(values, scores, statistic(final[~np.isnan(final), None], SCORE_RESAMPLES)[:, 0], curve)
 
 

@@ -44,7 +44,7 @@ class Diversity(Source):
         self._values, self._rng, population = shop.values, shop.rng, shop.settings.population
         self._sample = Reservoir(_RESERVOIR, shop.device, shop.rng)
         self._members, self._period = population.size, population.size * population.history
-        self._task_weight = 0.0 if shop.settings.env.reward_free else 1.0
+        self._task_weight = shop.settings.env.task_weight
         starts = torch.arange(_STATES, device=shop.device).repeat(self._members, 1)
         self._single_steps = Sequences(starts, torch.ones_like(starts), shop.spec.views, longest=1)
         self._arm, self._verdicts = 1, np.ones((len(_LAMBDAS), 2))
