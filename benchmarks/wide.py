@@ -89,7 +89,7 @@ def interfaces():
 def commands():
     """Seconds for a whole command, on a small run and on one with 27 agents and a width of 300."""
     large = ["battle/custom", "env.args.allies=27m", "env.args.enemies=30m"]
-    for task in (["mpe/simple_spread"], [*large, "learner.hidden=300"]):
+    for task in (["mpe/simple_spread"], [*large, "learner.hidden=300", "replay.capacity=100"]):
         with tempfile.TemporaryDirectory() as home:
             run = Path(home, "run")
             command("train", *task, "--out", run, "steps=100", "evaluation.episodes=1")
@@ -107,7 +107,8 @@ def long_run(steps=500_000):
     ]
     with tempfile.TemporaryDirectory() as home:
         words = ["train", "mpe/simple_spread", "--out", home, f"steps={steps}", *settings]
-        with psutil.Popen([sys.executable, "-m", "demar", *words], stderr=subprocess.PIPE, text=True) as run:
+        pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
+        with psutil.Popen([sys.executable, "-m", "demar", *words], **pipes) as run:
             megabytes = [run.memory_info().rss >> 20 for line in run.stderr if line.startswith("step ")]
         rows = RunFolder(Path(home)).read_metrics()
     for tenth in range(1, len(rows)):

@@ -110,7 +110,9 @@ def _services(
     coordinator, replay = f"unix:{home}/coordinator", f"unix:{home}/replay"
     join = f"--coordinator={coordinator}"
     run = [f"--config={config}", f"--out={folder.path.absolute()}", "--", settings.task]
-    threads = settings.threads or min(8, max(1, numba.config.NUMBA_NUM_THREADS - actors - 1))
+    cores = numba.config.NUMBA_NUM_THREADS
+    # Whenever the learner is the limit, actors wait for permits and leave their cores to it.
+    threads = settings.threads or min(8, max(2, cores // 2, cores - actors - 1))
     services = {
         "coordinator": (
             [*demar, "coordinator", f"--listen={coordinator}", f"--replay={replay}", *run],
