@@ -8,7 +8,6 @@ import pytest
 import torch
 
 from demar_learner.exploration.counting import Tally
-from demar_learner.exploration.counting.digests import digests
 from learning import CPU
 
 
@@ -18,12 +17,6 @@ def hashed(rows):
 
 def counts_of(tally, rows):
     return tally.counts(torch.from_numpy(tally.identify(rows)))[:, 0].tolist()
-
-
-@pytest.mark.parametrize("size", [1, 10, 127, 128, 129, 256, 300])
-def test_digests_are_hashlibs(size):
-    rows = np.random.default_rng(0).integers(256, size=(37, size), dtype=np.uint8)
-    assert digests(rows).tobytes() == hashed(rows)
 
 
 def test_a_tally_keeps_its_counts_as_it_grows():

@@ -40,7 +40,7 @@ class Goals(Source):
     def __init__(self, shop: Workshop) -> None:
         spec, self._rng = shop.spec, shop.rng
         self._levels, self._choices = np.array(spec.state.levels), (spec.actions,) * spec.agents
-        self._joint_actions, self._is_paid = spec.actions**spec.agents, not shop.settings.env.reward_free
+        self._joint_actions, self._task_weight = spec.actions**spec.agents, shop.settings.env.task_weight
         self._steps: dict[str, Array] = {
             "states": np.zeros((0, spec.state.size), np.int16),
             **{name: np.zeros(0, np.int32) for name in ("ids", "actions", "times")},
@@ -55,7 +55,7 @@ class Goals(Source):
         """[E, T] joint actions."""
 
     def record(self, episode: Episode, columns: dict[str, Array]) -> dict[str, Array]:
-        self._has_found_reward |= self._is_paid and episode.task_return > 0
+        self._has_found_reward |= self._task_weight * episode.task_return > 0
         self._arrived.append(
             {
                 "states": episode.state[:-1],

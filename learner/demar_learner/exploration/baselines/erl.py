@@ -34,7 +34,7 @@ class Evolution(Source):
 
     def __init__(self, shop: Workshop) -> None:
         self._values, self._rng, self._layout = shop.values, shop.rng, shop.values.agent.layout
-        count, self._is_paid = shop.settings.population.size - 1, not shop.settings.env.reward_free
+        count, self._task_weight = shop.settings.population.size - 1, shop.settings.env.task_weight
         self.agents = self._layout.initial(count, shop.settings.learner.agent_nets, shop.rng)
         """[M - 1, K, P]"""
         self._results = np.zeros((count, 2))
@@ -42,7 +42,7 @@ class Evolution(Source):
 
     def record(self, episode: Episode, columns: dict[str, Array]) -> dict[str, Array]:
         if episode.member:
-            self._results[episode.member - 1] += self._is_paid * episode.task_return, 1
+            self._results[episode.member - 1] += self._task_weight * episode.task_return, 1
         return {}
 
     def end_round(self) -> None:

@@ -1,6 +1,7 @@
 """Counts of things that are not known in advance, in bounded memory."""
 
 import logging
+from hashlib import blake2b
 
 import numpy as np
 import torch
@@ -8,7 +9,6 @@ from torch import Tensor
 
 from demar_core.arrays import Array, State
 from demar_core.compiled import compiled
-from demar_learner.exploration.counting.digests import digests
 
 _FIRST_ROOM = 1024
 _FREE = -1
@@ -41,7 +41,7 @@ class Tally:
         room, needed, had = len(self._digests), self._size + len(rows), self._size
         if room < min(needed, self._limit):
             self._make_room(min(max(needed, 2 * room), self._limit))
-        wanted = digests(rows + 0)  # adding 0 turns -0.0 into 0.0
+        wanted = _digests_of(rows)
         ids, self._size = _look_up(wanted, self._slots, self._digests, self._size)
         if had < self._limit == self._size:
             logging.getLogger(__name__).warning(
@@ -74,6 +74,13 @@ class Tally:
         self._counts = torch.tensor(state["counts"], device=self._counts.device)
         self._size = len(self._digests)
         self._make_room(max(self._size, 1))
+
+
+def _digests_of(rows: Array) -> Array:
+    """[L] uint64. Checkpoints hold these, so the function cannot change."""
+    data, size = (rows + 0).tobytes(), rows[0].nbytes  # adding 0 turns -0.0 into 0.0
+    hashes = [blake2b(data[at : at + size], digest_size=8).digest() for at in range(0, len(data), size)]
+    return np.frombuffer(bytearray().join(hashes), np.uint64)
 
 
 @compiled()
