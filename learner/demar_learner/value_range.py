@@ -45,9 +45,7 @@ def remedy(too_high: bool, settings: Settings) -> str:
     if not too_high:
         subset = "learner.mixer_subset or " * (learner.mixer_subset > 1)
         return f"Lower {subset}learner.learning_rate, or set env.normalize_observations=true."
-    if learner.adaptive:
-        return "Raise learner.mixers or learner.regularizer, or lower learner.learning_rate."
-    return "Use --method demar-auto, or --method demar with the settings that `demar tune` finds."
+    return "Use --method demar, with the ensembles and regulariser that `demar tune` finds."
 
 
 class RangeWatch:

@@ -93,7 +93,7 @@ def test_measuring_changes_nothing(env):
 
 @pytest.mark.parametrize(
     ("bias", "words"),
-    [(50, "Q_tot is 1.*allow only -2 to 6.*demar-auto"), (-50, "Lower learner.learning_")],
+    [(50, "Q_tot is 1.*allow only -2 to 6.*demar tune"), (-50, "Lower learner.learning_")],
 )
 def test_a_value_out_of_range_is_told_in_its_first_round_and_until_it_is_back(bias, words):
     learner = Learner(REAL, make_settings(learner=VDN | {"gamma": 0.5, "target_period": 1}), CPU)

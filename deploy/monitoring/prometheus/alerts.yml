@@ -6,14 +6,14 @@ groups:
         for: 1m
         labels: { severity: warning }
         annotations:
-          summary: Q is over five times any true value. If it is too high, use --method demar-auto or demar tune.
+          summary: Q is over five times any true value. If it is too high, find other settings with demar tune.
 
       - alert: QOutOfRange
         expr: demar_q_out_of_range == 1
         for: 1m
         labels: { severity: warning }
         annotations:
-          summary: Q is outside what the rewards allow. If it is too high, use --method demar-auto or demar tune.
+          summary: Q is outside what the rewards allow. If it is too high, find other settings with demar tune.
 
       - alert: RunDiverged
         # The coordinator exits seconds after it sets this, so the alert looks back.
