@@ -22,14 +22,14 @@ from random_teams import BEST, random_run
 from small_runs import TOYS, contents, run
 from toy_envs import Awkward
 
+pytestmark = pytest.mark.usefixtures("no_charts")
+
 ROOT = Path(__file__).parent.parent
 EXAMPLE = ROOT / "examples" / "run_exported.py"
 example = runpy.run_path(EXAMPLE)
 
 OWN_AGENT = """
 from torch import nn
-
-pytestmark = pytest.mark.usefixtures("no_charts")
 
 class Agent(nn.Module):
     memory_size = 8
