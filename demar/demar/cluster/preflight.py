@@ -1,7 +1,6 @@
 """A learner for a cluster, or the reason why these settings cannot run as one."""
 
 from demar_core.errors import SettingsError
-from demar_core.families import check_cluster
 from demar_core.settings import Settings
 from demar_core.task import TaskSpec
 from demar_learner.devices import open_device
@@ -13,7 +12,6 @@ _LARGEST_WEIGHTS = MAX_MESSAGE_BYTES // 2 - (1 << 20)  # orders may hold the new
 
 
 def cluster_learner(spec: TaskSpec, settings: Settings) -> Learner:
-    check_cluster(settings)
     device = open_device(settings.device, settings.fused)
     check_memory(spec, settings, device)
     learner = Learner(spec, settings, device)
